@@ -6,8 +6,9 @@ from pathlib import Path
 
 import pytest
 
+from scfgc import InputError, InputWarning
 from scfgc.cli import main
-from scfgc.runtime.jit import Runner
+from scfgc.runtime.kernels.jit import Runner
 
 
 @pytest.fixture(scope="session")
@@ -23,6 +24,13 @@ def shared():
 def either_path(request, monkeypatch):
     """Run a test on the interpreted kernels, and again on the compiled ones."""
     monkeypatch.setattr(Runner, "policy", request.param)
+
+
+@pytest.fixture
+def with_flags(monkeypatch):
+    """Spell errors and warnings as the commands do."""
+    for kind in (InputError, InputWarning):
+        monkeypatch.setattr(kind, "__str__", lambda self: self.with_flags)
 
 
 @dataclass

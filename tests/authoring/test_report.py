@@ -13,7 +13,7 @@ from scfgc.authoring.report.lengths import length_chart
 from scfgc.authoring.report.rules import rule_choices
 from scfgc.authoring.report.samples import gallery
 from scfgc.compiler.pipeline import check_text
-from scfgc.compiler.sampling import Sample
+from scfgc.simulation.sampling import Sample
 
 QUIET_BROWSER = [
     "--disable-gpu",

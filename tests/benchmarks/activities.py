@@ -11,7 +11,7 @@ import scfgc
 from scfgc.activity.network import write_network
 from scfgc.activity.recogniser import Recogniser
 from scfgc.compiler.pipeline import check_text
-from scfgc.runtime.jit import Runner
+from scfgc.runtime.kernels.jit import Runner
 
 METHODS = ("interpolation", "exact")
 FRAMES = 5000

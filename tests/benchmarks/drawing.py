@@ -11,8 +11,8 @@ from pathlib import Path
 from timing import SHARED, median_seconds
 
 import scfgc
-from scfgc.compiler.sampling import sample
-from scfgc.tracking.simulation import simulate
+from scfgc.simulation.sampling import sample
+from scfgc.simulation.simulating import simulate
 
 
 def command_seconds(arguments):

@@ -30,7 +30,7 @@ def test_output_is_the_same_under_every_hash_seed(write, tmp_path):
         "g.scfg", "%repeat 0.3\n%dropped 0.1\nS -> A | B | a S b [0.1]\nA -> n | B c\nB -> n | A d"
     )
     code = (
-        "import scfgc; from scfgc.compiler.module import write_module\n"
+        "import scfgc; from scfgc.compiler.exports.module import write_module\n"
         "print(scfgc.load('g.scfg').best_tree('n'), write_module({'g': scfgc.check('g.scfg')}))"
     )
     assert len({python(code, tmp_path, PYTHONHASHSEED=seed) for seed in "123"}) == 1

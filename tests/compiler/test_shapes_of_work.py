@@ -6,7 +6,7 @@ import pytest
 from support.cases import close
 
 import scfgc
-from scfgc.compiler.listings import closure_matrices
+from scfgc.compiler.exports.listings import closure_matrices
 from scfgc.compiler.pipeline import check_text, robust_grammar
 from scfgc.runtime import tables
 

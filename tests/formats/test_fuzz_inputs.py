@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import scfgc
-from scfgc.formats.files import read_lines
+from scfgc.formats.opening import read_lines
 from scfgc.formats.sequences import group_targets, parse_lines
 
 QUICK = settings(max_examples=150, derandomize=True, deadline=None, database=None)

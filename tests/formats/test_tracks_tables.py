@@ -7,14 +7,16 @@ import sys
 
 import pytest
 
+from scfgc.cli.positions import parse_columns
 from scfgc.formats.tracks import (
     TrackOptions,
     files,
-    looks_like_tracks,
-    parse_columns,
     read_tracks,
 )
+from scfgc.formats.tracks.sniffing import looks_like_tracks
 from scfgc.runtime.errors import InputError, LimitError
+
+pytestmark = pytest.mark.usefixtures("with_flags")
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -254,7 +256,8 @@ def test_looks_like_tracks(tmp_path, name, content, expected):
 def test_libraries_load_only_when_needed():
     script = """
 import sys
-from scfgc.formats.tracks import looks_like_tracks, read_tracks
+from scfgc.formats.tracks import read_tracks
+from scfgc.formats.tracks.sniffing import looks_like_tracks
 looks_like_tracks(b"a b")
 assert "polars" not in sys.modules
 read_tracks(b"x,y\\n1,2")

@@ -3,6 +3,8 @@ import pytest
 from scfgc.formats.tracks import TrackOptions, read_tracks
 from scfgc.runtime.errors import InputError
 
+pytestmark = pytest.mark.usefixtures("with_flags")
+
 MOMENT = 1593549800  # 2020-06-30T20:43:20Z
 
 

@@ -9,8 +9,8 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from scfgc.compiler.pipeline import check_unit
+from scfgc.language.corrections import fix_text
 from scfgc.language.diagnostics import Findings, GrammarError
-from scfgc.language.fixes import fix_text
 from scfgc.language.includes import UnreadableGrammar, read_unit
 from scfgc.language.printer import format_text
 

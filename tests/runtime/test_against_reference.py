@@ -8,8 +8,8 @@ from support.cases import close, log
 from support.random_grammars import random_spec, random_steps, source_text
 
 import scfgc
-from scfgc.compiler import calls
-from scfgc.compiler.listings import list_rules
+from scfgc.compiler.exports.listings import list_rules
+from scfgc.compiler.passes import calls
 from scfgc.compiler.pipeline import check_text
 
 SEEDS = range(int(os.environ.get("SCFGC_SEEDS", 120)))

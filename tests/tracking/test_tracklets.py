@@ -43,7 +43,7 @@ def test_laps_get_more_steps(compass):
     assert len(likeliest(compass, circle)) == pytest.approx(5 * 48, rel=0.05)
 
 
-def test_a_fixed_length_or_period(compass):
+def test_a_fixed_length_or_period(compass, with_flags):
     assert likeliest(compass, east(101), step=10) == ["e"] * 10
     assert likeliest(compass, east(101), every=25) == ["e"] * 4
     with pytest.raises(scfgc.LimitError, match="larger --step"):

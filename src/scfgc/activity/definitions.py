@@ -2,14 +2,13 @@
 
 import math
 from collections.abc import Iterable
+from fractions import Fraction
 from typing import NamedTuple
 
 from ..compiler.closures import Link, spread
-from ..compiler.grammar import Grammar, Part, Production, Terminal
-from ..compiler.graphs import reachable
+from ..compiler.grammar import Grammar, Part, Terminal
 from ..compiler.pipeline import Checked, robust_grammar
 from ..language.diagnostics import nearest
-from ..language.syntax import Alternative
 from ..runtime.errors import InputError
 
 # A critical grammar uses its names infinitely often. Just short of that, the ratios are finite.
@@ -19,17 +18,20 @@ _JUST_BELOW_ONE = 1 - 1e-9
 class Activity(NamedTuple):
     name: str
     body: tuple[Part, ...]
-    prior: float
+    prior: Fraction
 
 
-def find_activities(
-    checked: Checked, names: Iterable[str] | None = None
-) -> tuple[Grammar, list[Activity]]:
-    """Return the grammar with its robustness written out, and the activities in it."""
+class Activities(NamedTuple):
+    # The author's, with its robustness written out.
+    grammar: Grammar
+    each: list[Activity]
+
+
+def find_activities(checked: Checked, names: Iterable[str] | None = None) -> Activities:
     grammar = robust_grammar(checked)
     if names is None:
         found = [
-            Activity(_spelling(each), each.body, float(each.probability))
+            Activity(" ".join(each.text.split()), each.body, each.probability)
             for each in grammar.productions[grammar.start]
             if each.body
         ]
@@ -37,28 +39,14 @@ def find_activities(
         unique = dict.fromkeys([names] if isinstance(names, str) else names)
         found = [Activity(name, (name,), _uses(checked, grammar, name)) for name in unique]
     if not any(
-        isinstance(part, Terminal) for each in found for part in parts_below(grammar, each.body)
+        isinstance(part, Terminal) for each in found for part in grammar.parts_below(each.body)
     ):
         raise InputError("no activity derives a symbol: name nonterminals that do")
     total = sum(each.prior for each in found)
-    return grammar, [each._replace(prior=each.prior / total) for each in found]
+    return Activities(grammar, [each._replace(prior=each.prior / total) for each in found])
 
 
-def parts_below(grammar: Grammar, body: Iterable[Part]) -> list[Part]:
-    def inner(part: Part) -> Iterable[Part]:
-        productions = grammar.productions[part] if isinstance(part, str) else []
-        return (each for production in productions for each in production.body)
-
-    return reachable(body, inner)
-
-
-def _spelling(production: Production) -> str:
-    written = production.written_as[0]
-    assert isinstance(written, Alternative)
-    return " ".join(word for item in written.items for word in item.span.text.split())
-
-
-def _uses(checked: Checked, grammar: Grammar, name: str) -> float:
+def _uses(checked: Checked, grammar: Grammar, name: str) -> Fraction:
     """Return how often a derivation is expected to use the name, other than inside itself."""
     if name not in checked.names.rules:
         guess = nearest(name, checked.names.rules)
@@ -75,4 +63,4 @@ def _uses(checked: Checked, grammar: Grammar, name: str) -> float:
         for part in each.body
         if isinstance(part, str)
     ]
-    return math.exp(spread(links, grammar.start)[name])
+    return Fraction(math.exp(spread(links, grammar.start)[name]))

@@ -5,10 +5,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from ..runtime.alphabet import Likelihoods, Observations, Step
-from ..runtime.arithmetic import Numbers
+from ..runtime.alphabet import Likelihoods, Observations, Step, all_symbols
+from ..runtime.kernels.arithmetic import Numbers
 from ..runtime.tables import Floats
-from .wrappers import Wrapper, weigh
+from .wrappers import Wrapper
 
 OK, RESTARTED, SKIPPED = "ok", "restarted", "skipped"
 
@@ -97,15 +97,16 @@ class ActivityStream(ABC):
             yield from map(self.feed, sequence)
             return
         steps = alphabet.steps(sequence)
-        if isinstance(steps, list) and {str, type(None)}.issuperset(map(type, steps)):
+        if all_symbols(steps):
             yield from map(self.feed, steps)
             return
-        likelihoods = weigh(alphabet, steps)
+        likelihoods = alphabet.weigh(steps)
         shown = steps.table if isinstance(steps, Likelihoods) else steps
         for first in range(0, len(steps), _STEPS_AT_ONCE):
             part = slice(first, first + _STEPS_AT_ONCE)
-            yield from map(self._read, shown[part], self._wrapper.rows(likelihoods[part])[:, None])
+            rows = self._wrapper.groups.rows(likelihoods.table[part])
+            yield from map(self._read, shown[part], rows[:, None])
 
     @abstractmethod
     def _read(self, step: Step, row: Numbers) -> Estimate:
-        """`row` is a table of one row: the step's likelihood for each scan."""
+        """`row` is a table of one row: the step, as the wrapper reads it."""

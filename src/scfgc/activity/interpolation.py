@@ -1,8 +1,4 @@
-"""Deleted interpolation: each way in which the latest steps could be the start of one activity.
-
-There is a chart for each number of steps seen, which reads those and then unknown steps. Its
-column n holds the view of length n, in the states that wait for each activity's mark.
-"""
+"""Deleted interpolation: each way in which the latest steps could be the start of one activity."""
 
 from collections.abc import Sequence
 from functools import cached_property
@@ -11,14 +7,12 @@ from numbers import Integral
 import numpy as np
 
 from ..runtime.alphabet import Step
-from ..runtime.arithmetic import WIDE, Numbers
-from ..runtime.engine import SENTENCES
 from ..runtime.errors import InputError, LimitError
-from ..runtime.evidence import Evidence
-from ..runtime.memory import Memory
-from ..runtime.tables import LABEL, SOURCE, TOP_COUNT, TOP_SCANS, Floats
+from ..runtime.groups import GroupWindow
+from ..runtime.kernels.arithmetic import Numbers
+from ..runtime.tables import Floats
 from .estimates import OK, ActivityStream, Estimate, best, shares
-from .wrappers import UNOWNED, Wrapper, scaled
+from .wrappers import Wrapper
 
 DEFAULT_WINDOW = 3
 MAX_WINDOW = 256
@@ -62,31 +56,13 @@ class Interpolation:
 
     def __init__(self, wrapper: Wrapper, names: tuple[str, ...], window: int, weights: Floats):
         self.wrapper, self.names, self.window, self._weights = wrapper, names, window, weights
-        tables, scans = wrapper.parser.tables, len(wrapper.scan_owners)
-        ops = np.arange(*tables.sections[TOP_SCANS : TOP_SCANS + 2])
-        marks = ops[wrapper.scan_owners[tables.ops[ops, LABEL]] != UNOWNED]
-        self._to_activities = np.zeros((len(marks), len(names)))
-        owners = wrapper.scan_owners[tables.ops[marks, LABEL]]
-        self._to_activities[np.arange(len(marks)), owners] = np.exp(tables.op_logs[marks, 0])
-        columns = np.arange(window * (window + 1)).reshape(window, -1, 1)[:, 1:]
-        self._waiting = columns * tables.sections[TOP_COUNT] + tables.ops[marks, SOURCE]
-        # The charts run as the kernel's orientations, each with its own part of a step's row.
-        self._parts = np.arange(window * scans, dtype=np.int32).reshape(window, scans)
-        places = np.arange(window)
-        self._steps_read = np.minimum(window - 1 - places + places[:, None], window)
-        self._evidence = Evidence.of_symbols(places.astype(np.int32), [window])
         self.memo: dict[tuple[Step, ...], Estimate] = {}
         self.memo_size = max(_MEMO_CELLS // ((window**2 + 8) * len(names) + 64), 1)
 
     def stream(self) -> "ViewStream":
         return ViewStream(self)
 
-    def estimate(self, recent: tuple[Step, ...], rows: Numbers, memory: Memory) -> Estimate:
-        """`rows` has the window's steps and then an unknown one."""
-        table = rows.take(self._steps_read, axis=0).reshape(self.window, -1)
-        self.wrapper.machine.run(memory, self._evidence, SENTENCES, views=self._parts, rows=table)
-        views = scaled(memory.top.take(self._waiting)).dot(self._to_activities)
-        views /= np.add.reduce(views, axis=2, keepdims=True, initial=np.finfo(float).tiny)
+    def estimate(self, recent: tuple[Step, ...], views: Floats) -> Estimate:
         current, anticipated = map(
             shares, self._weights.dot(views.reshape(-1, len(self.names))).tolist()
         )
@@ -101,13 +77,12 @@ class ViewStream(ActivityStream):
         self._recent: tuple[Step, ...] = ()
         # Before the stream's start nothing is possible, which leaves those views out.
         unknown = method.wrapper.row(None)
-        self._rows = (np.full_like(unknown, WIDE.zero),) * method.window + (unknown,)
+        self._rows = (method.wrapper.row({}),) * method.window + (unknown,)
         self._since_soft = method.window
 
     @cached_property
-    def _memory(self) -> Memory:
-        window = self._method.window
-        return Memory(self._wrapper.parser.tables, WIDE, window, window + 2, window + 1)
+    def _window(self) -> GroupWindow:
+        return GroupWindow(self._wrapper.groups, self._method.window)
 
     def _read(self, step: Step, row: Numbers) -> Estimate:
         method = self._method
@@ -115,10 +90,10 @@ class ViewStream(ActivityStream):
         self._rows = (*self._rows[1:-1], row, self._rows[-1])
         self._since_soft = self._since_soft + 1 if step is None or isinstance(step, str) else 0
         if self._since_soft < method.window:
-            return method.estimate(recent, np.concatenate(self._rows), self._memory)
+            return method.estimate(recent, self._window.next_groups(np.concatenate(self._rows)))
         if (found := method.memo.get(recent)) is None:
             if len(method.memo) >= method.memo_size:
                 method.memo.clear()
-            found = method.estimate(recent, np.concatenate(self._rows), self._memory)
+            found = method.estimate(recent, self._window.next_groups(np.concatenate(self._rows)))
             method.memo[recent] = found
         return found

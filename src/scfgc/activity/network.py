@@ -15,8 +15,8 @@ from typing import NamedTuple
 import numpy as np
 
 from ..compiler.grammar import Terminal
-from ..compiler.loading import Location, check
-from ..compiler.pipeline import Checked
+from ..compiler.loading import GrammarLike, check
+from ..compiler.pipeline import Checked, build_sensor_model
 from ..language.syntax import quote
 from ..runtime.errors import InputError, LimitError
 from ..runtime.tables import Floats
@@ -24,7 +24,6 @@ from ..templating import templates
 from .definitions import find_activities
 from .interpolation import DEFAULT_WINDOW, check_window
 from .spans import Spans, Split
-from .wrappers import sensor_model
 
 MAX_PROBABILITIES = 10_000_000
 MAX_NETWORK_WINDOW = 64
@@ -45,7 +44,7 @@ class Node(NamedTuple):
 
 
 def write_network(
-    grammar: Location | Checked,
+    grammar: GrammarLike,
     window: int = DEFAULT_WINDOW,
     activities: Iterable[str] | None = None,
 ) -> str:
@@ -56,8 +55,7 @@ def write_network(
             f"the network for a window of {window:,} has up to {window * (window + 2) + 2:,} nodes; "
             f"the limit is a window of {MAX_NETWORK_WINDOW}: use a smaller one"
         )
-    checked = grammar if isinstance(grammar, Checked) else check(grammar)
-    nodes = list(_Network(checked, window, activities).nodes())
+    nodes = list(_Network(check(grammar), window, activities).nodes())
     if (size := sum(math.prod(node.shape) for node in nodes)) > MAX_PROBABILITIES:
         count = f"{size:,}" if size < 10**15 else f"{Decimal(size):.1e}"
         raise _too_large(window, f"{len(nodes):,} nodes and {count}")
@@ -74,9 +72,9 @@ def _too_large(window: int, size: str) -> LimitError:
 class _Network:
     def __init__(self, checked: Checked, window: int, names: Iterable[str] | None) -> None:
         grammar, activities = find_activities(checked, names)
-        self.alphabet, self.window = sensor_model(checked).engine.alphabet, window
+        self.alphabet, self.window = build_sensor_model(checked).alphabet, window
         spans = self.spans = Spans(grammar, (each.body for each in activities), window)
-        joint = spans.inside[1:, spans.roots] * [each.prior for each in activities]
+        joint = spans.inside[1:, spans.roots] * [float(each.prior) for each in activities]
         if not joint.any():
             raise InputError(f"no activity fits in a window of {window}: use a larger one")
         totals = joint.sum(axis=0)

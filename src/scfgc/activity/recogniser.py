@@ -1,19 +1,22 @@
 """The activity recogniser that users hold."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from functools import cached_property
-from typing import Any
+from functools import cached_property, partial
+from typing import Any, Literal
 
-from ..compiler.loading import Location, check
-from ..compiler.pipeline import Checked, check_stored
-from ..runtime.alphabet import Observations
+import numpy as np
+
+from ..compiler.loading import GrammarLike, valid
+from ..compiler.pipeline import build_sensor_model, check_stored
+from ..formats.results import Record, Results
+from ..runtime.alphabet import Observations, Step
 from ..runtime.errors import InputError
 from .definitions import find_activities
 from .estimates import ActivityStream, Estimate
 from .filtering import Filter
 from .interpolation import DEFAULT_WINDOW, Interpolation, view_weights
 from .smoothing import Segmentation, smooth
-from .wrappers import Draft, Wrapper, sensor_model, weigh
+from .wrappers import Form, Wrapper
 
 
 class Recogniser:
@@ -25,10 +28,10 @@ class Recogniser:
 
     def __init__(
         self,
-        grammar: Location | Checked,
+        grammar: GrammarLike,
         activities: Iterable[str] | None = None,
         *,
-        method: str = "interpolation",
+        method: Literal["interpolation", "exact"] = "interpolation",
         window: int | None = None,
         weights: Sequence[float] | None = None,
         beam: float | None = None,
@@ -39,24 +42,22 @@ class Recogniser:
             raise InputError("the exact method has no window and no weights: leave them out")
         if method != "exact" and beam is not None:
             raise InputError("only the exact method takes a beam: choose it, or leave the beam out")
-        self._checked = grammar if isinstance(grammar, Checked) else check(grammar)
-        self._grammar, self._activities = find_activities(self._checked, activities)
-        self.priors = {each.name: each.prior for each in self._activities}
+        self._checked = valid(grammar)
+        self._activities = find_activities(self._checked, activities)
+        self.priors = {each.name: float(each.prior) for each in self._activities.each}
         self.names = tuple(self.priors)
-        self.sensor_model = sensor_model(self._checked)
+        self.sensor_model = build_sensor_model(self._checked)
         self._arguments = (
             None if activities is None else self.names,
             {"method": method, "window": window, "weights": weights, "beam": beam},
         )
         self._method: Filter | Interpolation
         if method == "exact":
-            self._method = Filter(Wrapper(self._draft().one_after_another(), beam), self.names)
+            self._method = Filter(self._wrap("series", beam), self.names)
         else:
             window = DEFAULT_WINDOW if window is None else window
             table = view_weights(window, weights)
-            self._method = Interpolation(
-                Wrapper(self._draft().one_activity()), self.names, window, table
-            )
+            self._method = Interpolation(self._wrap("single"), self.names, window, table)
 
     @property
     def symbols(self) -> tuple[str, ...]:
@@ -66,29 +67,47 @@ class Recogniser:
     def stream(self) -> ActivityStream:
         return self._method.stream()
 
-    def run(self, sequence: Observations) -> list[Estimate]:
+    def run(self, sequence: Observations) -> Results[Estimate]:
         """Return each step's estimate, from that step and those before it."""
-        return list(self.stream().follow(sequence))
+        steps = self.sensor_model.alphabet.steps(sequence)
+        return Results(self.stream().follow(steps), partial(self._records, steps))
 
     def smooth(self, sequence: Observations, unfinished: bool = False) -> Segmentation:
         """Use later steps too. The last activity ends with the input, if it can, unless `unfinished`."""
-        alphabet = self.sensor_model.engine.alphabet
-        steps = weigh(alphabet, alphabet.steps(sequence))
+        alphabet = self.sensor_model.alphabet
+        steps = alphabet.weigh(alphabet.steps(sequence))
         return smooth(self._unpruned, lambda: self._cut_short, steps, unfinished)
+
+    def fields(self, estimate: Estimate, with_views: bool = True) -> Record:
+        views = [
+            {"pattern": [*map(self.shown, pattern)], "posterior": posterior}
+            for pattern, posterior in (estimate.views if with_views else ())
+        ]
+        answers = {key: getattr(estimate, key) for key in ("label", "current", "anticipated")}
+        return answers | {"views": views, "status": estimate.status}
+
+    def shown(self, step: Step) -> Step:
+        """A row of likelihoods is shown as a map. One that has been fused has no missing symbol."""
+        if isinstance(step, np.ndarray):
+            return dict(zip(self.symbols, step.tolist(), strict=False))
+        return step
+
+    def _records(self, steps: Any, estimate: Estimate, number: int) -> list[Record]:
+        step = self.shown(getattr(steps, "table", steps)[number - 1])
+        return [{"id": 1, "step": number, "symbol": step} | self.fields(estimate)]
 
     @cached_property
     def _unpruned(self) -> Filter:
         if isinstance(self._method, Filter) and not self._method.wrapper.parser.beam:
             return self._method
-        return Filter(Wrapper(self._draft().one_after_another()), self.names)
+        return Filter(self._wrap("series"), self.names)
 
     @cached_property
     def _cut_short(self) -> Wrapper:
-        return Wrapper(self._draft().one_after_another().cut_short())
+        return self._wrap("cut short")
 
-    def _draft(self) -> Draft:
-        alphabet = self.sensor_model.engine.alphabet
-        return Draft(self._checked, alphabet, self._grammar, self._activities)
+    def _wrap(self, form: Form, beam: float | None = None) -> Wrapper:
+        return Wrapper(self._activities, self.sensor_model.alphabet, form, beam)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _restore, (self._checked.unit.texts, *self._arguments)

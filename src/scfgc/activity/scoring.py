@@ -1,10 +1,12 @@
 """Precision and recall of activity labels, counted over frames or steps."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from ..formats.intervals import Interval
+from ..runtime.errors import InputError, counted, option, warn
+from .history import History
 
 
 class Score(NamedTuple):
@@ -42,6 +44,30 @@ def score_intervals(found: Iterable[Interval], labelled: Iterable[Interval]) -> 
         name: Score(truths[name], finds[name], truths[name] + finds[name] - union)
         for name, union in unions.items()
     }
+
+
+def score_activities(
+    histories: Sequence[History], labelled: Iterable[Interval]
+) -> dict[str, Score]:
+    """Score what was recognised, with the activities in the grammar's order."""
+    labelled = with_owners(labelled, histories)
+    if unlabelled := len(histories) - len({each.id for each in labelled}):
+        warn(f"the scores leave out {counted(unlabelled, 'id')} with no labelled interval")
+    scores = score_intervals((each for own in histories for each in own.intervals()), labelled)
+    return {name: scores[name] for own in histories[:1] for name in own.names if name in scores}
+
+
+def with_owners(labelled: Iterable[Interval], histories: Sequence[History]) -> list[Interval]:
+    """Intervals with no id are the only stream's."""
+    ids = [each.id for each in histories]
+    owned = [each._replace(id=each.id or ids[0]) if len(ids) == 1 else each for each in labelled]
+    if None in (named := {each.id for each in owned}):
+        help = f"add an id column, or give {option('ids', flag='--id')}"
+        raise InputError(f"the labels do not say whose intervals they are: {help}")
+    if strangers := named.difference(ids):
+        stranger = min(map(str, strangers))
+        raise InputError(f"there are labels for id {stranger!r}, which the input lacks: check both")
+    return owned
 
 
 def _covered(intervals: list[Interval]) -> int:

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from ..formats.results import Record
 from ..runtime.alphabet import Likelihoods
 from ..runtime.tables import Floats
 from .estimates import OK, RESTARTED, SKIPPED, Estimate
@@ -51,6 +52,17 @@ class Segmentation:
                 self.names, label if seen else None, status, row.tolist() if seen else None
             )
 
+    def segment_fields(self) -> Iterator[Record]:
+        """Yield each step's segment, counted from 1, and its true terminal."""
+        nothing: Record = {"segment": None, "terminal": None}
+        fields = [nothing] * len(self.statuses)
+        for number, segment in enumerate(self.segments, 1):
+            for terminal, start, stop in segment.parts:
+                fields[start:stop] = [{"segment": number, "terminal": terminal}] * (stop - start)
+        return (
+            nothing if s == SKIPPED else own for own, s in zip(fields, self.statuses, strict=True)
+        )
+
 
 def smooth(
     method: Filter, cut_short: Callable[[], Wrapper], steps: Likelihoods, unfinished: bool
@@ -89,7 +101,7 @@ def _segments(
 ) -> Iterator[Segment]:
     tree = wrapper.parser.best_tree(_for_wrapper(wrapper, steps, places))
     assert tree, "the outside pass found a derivation"
-    at, index = places.tolist(), wrapper.parser.engine.alphabet.index
+    at, index = places.tolist(), wrapper.parser.alphabet.index
     terminals = [wrapper.alphabet.terminals[source] for source in wrapper.sources]
     for node in tree.root.children:
         parts = [

@@ -11,12 +11,13 @@ from typing import NamedTuple
 import numpy as np
 
 from ..compiler.closures import Link, closure_program
-from ..compiler.equations import Term, least_solution
-from ..compiler.grammar import Grammar, Part, Terminal
+from ..compiler.grammar import Body, Grammar, Terminal
 from ..compiler.graphs import reachable
+from ..compiler.lengths import NOTHING, BinaryGrammar, Lengths
+from ..compiler.nulls import Nulls
 from ..runtime.tables import Floats
 
-Item = tuple[Part, ...]
+Item = Body
 
 
 class Split(NamedTuple):
@@ -34,7 +35,10 @@ class Spans:
             own = grammar.productions[item[0]] if isinstance(item[0], str) else []
             return [each.body for each in own if each.body]
 
-        self.items = reachable(roots := list(roots), below)
+        items = reachable(roots := list(roots), below)
+        steps = dict.fromkeys(i for i in items if len(i) == 1 and isinstance(i[0], Terminal))
+        # Numbered as a binary grammar's symbols are.
+        self.items = [(), *steps, *(item for item in items if item not in steps)]
         place = {item: index for index, item in enumerate(self.items)}
         self.roots = [place[item] for item in roots]
         self._pairs = np.flatnonzero([len(item) > 1 for item in self.items])
@@ -44,15 +48,14 @@ class Spans:
         links = [
             Link.of(place[a], place[b], math.log(w)) for a, b, w in _chains(grammar, self.items)
         ]
-        self._closure = [(a, b, math.exp(log)) for a, b, log, _ in closure_program(links)]
-        self._terminals = np.array([len(i) == 1 and isinstance(i[0], Terminal) for i in self.items])
+        program = closure_program(links)
+        self._closure = [(a, b, math.exp(log)) for a, b, log, _ in program]
+        self._terminals = np.array([item in steps for item in self.items])
+        rules = [(pair, self.heads[pair], self.tails[pair], 0.0) for pair in self._pairs.tolist()]
+        rules += ((upper, lower, NOTHING, log) for upper, lower, log, _ in reversed(program))
         # The probability that each item derives some string of each length.
-        self.inside = np.zeros((longest + 1, len(self.items)))
-        for length in range(1, longest + 1):
-            sums = self._split_weights(length).sum(axis=0).tolist()
-            for upper, lower, weight in reversed(self._closure):
-                sums[upper] += weight * sums[lower]
-            self.inside[length] = sums
+        binary = BinaryGrammar(len(self.items), len(steps), rules)
+        self.inside = np.exp(Lengths(binary, longest).logs.T)
 
     def splits(self, symbols: Iterable[int], length: int) -> list[Split]:
         """Return every way in which one of these items can cover this many steps."""
@@ -87,24 +90,12 @@ class Spans:
 
 def _chains(grammar: Grammar, items: list[Item]) -> Iterator[tuple[Item, Item, float]]:
     """Yield each way in which one item is just another, with its weight."""
-    system = {
-        name: [
-            Term(each.probability, tuple(map(str, each.body)))
-            for each in productions
-            if Terminal not in map(type, each.body)
-        ]
-        for name, productions in grammar.productions.items()
-    }
-    null: dict[Part, float] = {name: float(x) for name, x in least_solution(system).items()}
-
-    def empty(item: Item) -> float:
-        return math.prod(null.get(part, 0.0) for part in item)
-
-    for item in items:
+    nulls = Nulls(grammar.productions)
+    for item in items[1:]:
         if len(item) > 1:
-            ways = [(item[:1], empty(item[1:])), (item[1:], empty(item[:1]))]
+            ways = [(item[:1], nulls.of(item[1:])), (item[1:], nulls.of(item[:1]))]
         else:
             own = grammar.productions[item[0]] if isinstance(item[0], str) else []
             ways = [(each.body, float(each.probability)) for each in own]
         # What derives nothing else covers no span, and its own cycle may not converge.
-        yield from ((item, to, w) for to, w in ways if w and empty(to) < 1 - 1e-12)
+        yield from ((item, to, w) for to, w in ways if w and not nulls.always.issuperset(to))

@@ -1,1 +1,1 @@
-"""What authors look at: plots, the report, and editor support."""
+"""Results as pictures: the plots and the HTML report."""

@@ -1,5 +1,6 @@
 """What every plot shares: its look, and how it is saved."""
 
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -36,9 +37,9 @@ def check_plot_path(path: Path | None) -> None:
 
 
 @contextmanager
-def drawing(path: Path, width: float, height: float) -> Iterator[Figure]:
+def drawing(path: str | os.PathLike[str], width: float, height: float) -> Iterator[Figure]:
     """Yield a figure of this size in inches, and then write it whole to `path`."""
-    check_plot_path(path)
+    check_plot_path(path := Path(path))
     with matplotlib.rc_context(_STYLE):
         figure = Figure(figsize=(width, height), dpi=110, layout="constrained")
         yield figure

@@ -2,23 +2,24 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Sequence
-from pathlib import Path
 
 from matplotlib.lines import Line2D
 
-from ..formats.tracks import Track
+from ..compiler.loading import Location
+from ..runtime.errors import InputError
 from ..tracking.spotting import Find
+from ..tracking.tracklets import by_target
+from ..workflows.spotting import Finds
 from .figures import colour, drawing
 
 MOST_TARGETS = 30
 
 
-def plot_finds(
-    path: Path, targets: Sequence[Sequence[Track]], finds: Sequence[Find], models: list[str]
-) -> None:
+def plot_finds(finds: Finds, path: Location) -> None:
     """Draw a panel for each target. If there are too many, those with the most kinds of find."""
-    by_id = defaultdict(list)
+    if not (targets := by_target(finds.tracks)):
+        raise InputError("there are no tracks to plot, as a cluster has them")
+    models, by_id = finds.models, defaultdict[str, list[Find]](list)
     for find in finds:
         by_id[find.id].append(find)
     richest = sorted(

@@ -1,7 +1,6 @@
 """A simulation from above: the walls, what each camera can see, and some tracks."""
 
 from collections import Counter
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -9,10 +8,11 @@ import polars as pl
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 
+from ..compiler.loading import Location
 from ..runtime.tables import Floats
-from ..tracking.cameras import sees
-from ..tracking.scenes import Scene
-from ..tracking.simulation import Simulation, Truth
+from ..simulation.cameras import sees
+from ..simulation.scenes import Scene
+from ..simulation.simulating import Simulation, Truth
 from .figures import colour, drawing
 
 _MOST_TRACKS = 8
@@ -24,7 +24,7 @@ _NAME_STYLE: Any = {
 }
 
 
-def draw_scene(simulation: Simulation, path: Path) -> None:
+def plot_scene(simulation: Simulation, path: Location) -> None:
     scene, truths = simulation.scene, _varied(simulation.truths)
     fixed = [point for line in (*scene.walls, *scene.placement.routes) for point in line]
     fixed += (camera.position for camera in scene.cameras)

@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Sequence
-from pathlib import Path
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -12,7 +11,7 @@ from matplotlib.ticker import MaxNLocator
 
 from ..activity.history import History
 from ..formats.intervals import Interval
-from ..runtime.errors import InputError, LimitError
+from ..runtime.errors import InputError, LimitError, option
 from .figures import colour, drawing
 
 MAX_BANDS = 400
@@ -34,10 +33,10 @@ def plot_timeline(
     if (bands := sum(len(each.names) for each in histories)) > MAX_BANDS:
         raise LimitError(
             f"the plot would have {bands:,} bands, one for each id and activity; "
-            f"the limit is {MAX_BANDS}: choose some with --id or --activities"
+            f"the limit is {MAX_BANDS}: choose some with {option('ids', flag='--id')} or {option('activities')}"
         )
     height = bands * _BAND_INCHES + len(histories) * _PANEL_INCHES + 0.3
-    with drawing(Path(path), _WIDTH, height) as figure:
+    with drawing(path, _WIDTH, height) as figure:
         panels = figure.subplots(len(histories), squeeze=False)[:, 0]
         anticipates = [
             _draw(axes, history, [each for each in labelled if each.id == history.id])

@@ -1,11 +1,10 @@
 """A classified target as something to draw: its path, and the name that each step stands under."""
 
-from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..runtime.alphabet import Steps
+from ..formats.sequences import Target
 from ..runtime.classification import Classification
 from ..runtime.models import ModelSet
 from ..runtime.tables import Floats
@@ -18,11 +17,8 @@ WORTH_SHOWING = 0.02
 
 
 class Subject(NamedTuple):
-    name: str
-    sensors: Mapping[Any, Steps]
+    target: Target
     result: Classification
-    tracklets: Tracklets | None = None
-    label: str | None = None
 
 
 class Trace(NamedTuple):
@@ -41,7 +37,7 @@ class Trace(NamedTuple):
 
 def trace(models: ModelSet, subject: Subject, unfinished: bool = False, **method: Any) -> Trace:
     best = subject.result.best or ""
-    parser, steps = models[best], models.steps_for(best, subject.sensors, **method)
+    parser, steps = models[best], models.steps_for(best, subject.target.sensors, **method)
     # An unfinished track may have no whole tree yet, so it is allowed some more steps.
     trees = (
         parser.best_tree(steps.padded(extra)) for extra in (0, 4, 16, 64)[: 1 + 3 * unfinished]
@@ -54,17 +50,20 @@ def trace(models: ModelSet, subject: Subject, unfinished: bool = False, **method
                 terminals[step], parts[step] = leaf.label, node.label
     used = set(parts)
     names = [name for name in dict.fromkeys([*parser.tables.names, best]) if name in used]
-    if subject.tracklets is None:
+    tracklets = getattr(subject.target, "tracklets", None)
+    if tracklets is None:
         # A step that favours no terminal is missing or unknown.
         spread = steps.table.max(axis=1, initial=0) - steps.table.min(axis=1, initial=1)
         unseen = (spread < 1e-12) & (len(parser.terminals) > 1)
     else:
-        unseen = subject.tracklets.unseen
+        unseen = tracklets.unseen
     ring, corners = Ring(parser.tables.directions), None
-    filled = ring.directions and models.fill(subject.sensors, unfinished=unfinished, **method)
+    filled = ring.directions and models.fill(
+        subject.target.sensors, unfinished=unfinished, **method
+    )
     if isinstance(filled, np.ndarray):
         columns = list(map(models.terminals.index, ring.directions))
-        corners = _corners(filled[:, columns] @ ring.headings, subject.tracklets)
+        corners = _corners(filled[:, columns] @ ring.headings, tracklets)
     return Trace(tree, terminals, parts, unseen, names, corners)
 
 

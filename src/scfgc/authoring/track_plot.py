@@ -1,8 +1,7 @@
 """A track coloured by its parse, beside the posterior over time."""
 
-from collections.abc import Sequence
-from itertools import compress
-from pathlib import Path
+import warnings
+from itertools import compress, islice
 from typing import Any
 
 import numpy as np
@@ -11,17 +10,17 @@ from matplotlib.collections import LineCollection
 from matplotlib.lines import Line2D
 from matplotlib.ticker import EngFormatter, MaxNLocator
 
-from ..runtime.errors import InputError
-from ..runtime.models import ModelSet
+from ..compiler.loading import Location
+from ..runtime.errors import InputError, InputWarning
 from ..runtime.stream import Next
 from ..runtime.tables import Floats
 from ..tracking.fixes import Points
 from ..tracking.ring import Ring
+from ..workflows.classifying import Classifications, Classifier
 from .figures import colour, drawing
 from .traces import WORTH_SHOWING, Subject, Trace, contenders, trace
 
-__all__ = ["Subject", "draw_subject", "plot_classified"]
-
+MOST_TARGETS = 6
 _MOST_IN_LEGEND = 12
 _MOST_LABELLED = 24
 _LONGEST_LABEL = 24
@@ -31,39 +30,37 @@ _FEWEST_DOTS = 48
 _BESIDE: Any = {"loc": "center left", "bbox_to_anchor": (1, 0.5)}
 
 
-def plot_classified(
-    path: Path, models: ModelSet, subjects: Sequence[Subject], **settings: Any
-) -> None:
-    if not subjects:
-        raise InputError("there is nothing to plot, as no target has a best model")
-    with drawing(path, 10, 3.6 * len(subjects)) as figure:
-        for subject, row in zip(
-            subjects, figure.subplots(len(subjects), 2, squeeze=False), strict=True
-        ):
-            draw_subject(row[0], row[1], models, subject, **settings)
+def plot_classified(results: Classifications, path: Location) -> None:
+    """Draw the first six targets that have a best model."""
+    chosen = [id for id, result in results.items() if result.best][:MOST_TARGETS]
+    if not (chosen and results.targets):
+        raise InputError(
+            "there is nothing to plot, as no target has a best model, or a cluster has them"
+        )
+    # The steps are found again, and their warnings have been given.
+    with warnings.catch_warnings(action="ignore", category=InputWarning):
+        targets = list(islice((each for each in results.targets if each.id in chosen), len(chosen)))
+    with drawing(path, 10, 3.6 * len(targets)) as figure:
+        rows = figure.subplots(len(targets), 2, squeeze=False)
+        for target, (left, right) in zip(targets, rows, strict=True):
+            _draw_subject(left, right, results.classifier, Subject(target, results[target.id]))
 
 
-def draw_subject(
-    left: Axes,
-    right: Axes,
-    models: ModelSet,
-    subject: Subject,
-    *,
-    unfinished: bool = False,
-    predict: bool = False,
-    **method: Any,
-) -> None:
+def _draw_subject(left: Axes, right: Axes, how: Classifier, subject: Subject) -> None:
+    models, unfinished, method = how.models, how.unfinished, how.method
     best = subject.result.best or ""
-    title = f"{_short(subject.name)}: {_short(best)} ({subject.result.posterior[best]:.2f})"
+    title = (
+        f"{_short(str(subject.target.id))}: {_short(best)} ({subject.result.posterior[best]:.2f})"
+    )
     left.set_title(title, loc="left")
-    curves = models.posteriors_over_time(subject.sensors, unfinished=unfinished, **method)
+    curves = models.posteriors_over_time(subject.target.sensors, unfinished=unfinished, **method)
     _draw_posterior(right, list(models), best, curves, unfinished)
     traced = trace(models, subject, unfinished, **method)
     if traced.corners is None:
         _draw_steps(left, traced)
     else:
         _draw_path(left, traced, traced.corners)
-    if (unfinished or predict) and (ahead := models.next(subject.sensors, **method)):
+    if (unfinished or how.next) and (ahead := models.next(subject.target.sensors, **method)):
         _draw_next(left, ahead, Ring(models[best].tables.directions), traced.corners)
 
 

@@ -29,7 +29,7 @@ from . import (
     tracklets,
     train,
 )
-from .console import note
+from .console import flagged, note
 
 app = typer.Typer(
     no_args_is_help=True,
@@ -104,13 +104,13 @@ def main(arguments: Sequence[str] | None = None) -> NoReturn:
     logger.setLevel(logging.INFO)
     try:
         with warnings.catch_warnings():
-            warnings.showwarning = lambda message, *_, **__: note(f"warning: {message}")
+            warnings.showwarning = lambda message, *_, **__: note(f"warning: {flagged(message)}")
             app(arguments, prog_name="scfgc")
     except GrammarError as error:
         note(str(error))
         sys.exit(1)
     except (InputError, OSError) as error:
-        note(f"error: {error}")
+        note(f"error: {flagged(error)}")
         sys.exit(2)
     except MemoryError:
         note("error: out of memory: cut the input into smaller pieces")

@@ -1,23 +1,23 @@
-import sys
 from collections.abc import Iterable, Iterator, Sequence
 from enum import StrEnum
-from itertools import chain, groupby
+from itertools import groupby
 from operator import itemgetter
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
+import scfgc
+
 from ..runtime.errors import InputError
 from . import options
-from .console import counted, note, progress, table
+from .common import check_plot_file, check_results_file, give_results, one_input
+from .console import flushing, note, progress, table
 from .wording import describe_chances
 
 if TYPE_CHECKING:
     from ..activity.history import History
-    from ..activity.records import Recorder
     from ..formats.intervals import Interval
-    from ..formats.streams import Piece
 
 Record = dict[str, Any]
 ActivityNames = Annotated[
@@ -73,17 +73,9 @@ def activities(
     output: options.Output = None,
 ) -> None:
     """Say which activity is under way at each step of symbols, or of CAVIAR's XML."""
-    from ..activity.recogniser import Recogniser
-    from ..activity.records import Recorder
-    from ..formats.intervals import read_intervals
+    from ..activity.scoring import with_owners
     from ..formats.streams import Piece, read_live, read_streams
-    from .common import (
-        check_plot_file,
-        check_results_file,
-        checked_grammar,
-        give_results,
-        one_input,
-    )
+    from ..workflows.recognising import Recorder, with_ids
 
     if smooth and (live or beam or method is Method.interpolation):
         raise InputError(
@@ -93,51 +85,38 @@ def activities(
         raise InputError("--unfinished goes with --smooth: the other methods never assume an end")
     check_results_file(output, grammar, source, labels)
     check_plot_file(plot, source)
-    source = one_input(source, text)
-    recogniser = Recogniser(
-        checked_grammar(grammar),
+    one_input(source, text)
+    recogniser = scfgc.Recogniser(
+        grammar,
         split_names(names),
-        method=method or (Method.exact if smooth else Method.interpolation),
+        method="exact" if smooth or method is Method.exact else "interpolation",
         window=window,
         weights=_numbers(weights),
         beam=beam,
     )
     if len(recogniser.names) == 1 and names is None:
         note("warning: the start symbol has one alternative; name others with --activities")
-    labelled = read_intervals(labels, recogniser.names) if labels else []
-    alphabet = recogniser.sensor_model.engine.alphabet
-    for_people = not (as_json or output)
-    recorder = Recorder(
-        recogniser,
-        smooth=smooth,
-        unfinished=unfinished,
-        views=not for_people,
-        keeps=bool(labels or plot),
-    )
+    labelled = scfgc.read_intervals(labels, recogniser.names) if labels else []
+    for_people, symbols = not (as_json or output), recogniser.sensor_model.alphabet
+    recorder = Recorder(recogniser, smooth, unfinished, not for_people, bool(labels or plot))
     records: Iterable[Record]
-    if live and text is None:
-        records = _as_they_arrive(recorder, _chosen(read_live(source, alphabet.index), ids))
+    if live and source:
+        records = recorder.records(flushing(with_ids(read_live(source, symbols.index), ids or ())))
     else:
-        inline = text is not None and [Piece(1, {None: alphabet.steps(text)})]
-        pieces = list(_chosen(inline or read_streams(source, alphabet.index), ids))
+        inline = text is not None and [Piece(1, {None: symbols.steps(text)})]
+        pieces = list(with_ids(inline or read_streams(source or "", symbols.index), ids or ()))
         steps = sum(max(map(len, piece.sensors.values())) for piece in pieces)
-        records = progress(chain.from_iterable(map(recorder.records, pieces)), steps, "steps")
+        records = progress(recorder.records(pieces), steps, "steps")
     if smooth and for_people:
         give_results(_by_segment(records), _describe_segment, as_json, output)
     else:
         give_results(records, _describe_step, as_json, output)
-    sys.stdout.flush()
-    _warn(recorder)
     histories = list(recorder.histories.values())
+    labelled = with_owners((e for e in labelled if not ids or e.id in (None, *ids)), histories)
     if labels:
-        labelled = _for_these_ids(
-            [e for e in labelled if not ids or e.id in (None, *ids)], histories, labels
-        )
         _show_scores(histories, labelled)
     if plot:
-        from ..authoring.timeline import plot_timeline
-
-        plot_timeline(histories, plot, labelled)
+        scfgc.plot_timeline(histories, plot, labelled)
 
 
 def split_names(names: str | None) -> list[str] | None:
@@ -153,22 +132,6 @@ def _numbers(weights: str | None) -> list[float] | None:
         ) from error
 
 
-def _chosen(pieces: "Iterable[Piece]", ids: list[str] | None) -> "Iterator[Piece]":
-    unseen = set(ids or ())
-    for piece in pieces:
-        if not ids or str(piece.id) in ids:
-            unseen.discard(str(piece.id))
-            yield piece
-    if unseen:
-        raise InputError(f"the input has no id {min(unseen)!r}: leave out --id to see them all")
-
-
-def _as_they_arrive(recorder: "Recorder", pieces: "Iterable[Piece]") -> Iterator[Record]:
-    for piece in pieces:
-        yield from recorder.records(piece)
-        sys.stdout.flush()
-
-
 def _when(first: Record, last: Record) -> str:
     unit, start, stop = (
         ("frame", first["start"], last["stop"])
@@ -179,7 +142,7 @@ def _when(first: Record, last: Record) -> str:
 
 
 def _describe_step(record: Record) -> str:
-    from ..activity.records import brief
+    from ..runtime.alphabet import brief
 
     notes = [
         f"{key}: {describe_chances(record[key])}"
@@ -208,49 +171,13 @@ def _describe_segment(segment: Record) -> str:
     return f"{identity}: {_when(steps[0], steps[-1])}, {label} {chance:.3f}: {parts}"
 
 
-def _warn(recorder: "Recorder") -> None:
-    if recorder.foreign:
-        note(f"warning: the grammar's alphabet lacks {', '.join(map(repr, recorder.foreign))}")
-    for status, meaning in (
-        ("restarted", "could not follow the steps before, so the stream was restarted there"),
-        ("skipped", "could neither follow nor begin an activity, and went unused"),
-    ):
-        if steps := recorder.statuses[status]:
-            note(f"warning: {counted(steps, 'step')} {meaning}; `%noise` allows for misread steps")
-
-
-def _for_these_ids(
-    labelled: "list[Interval]", histories: "list[History]", path: Path
-) -> "list[Interval]":
-    ids = [each.id for each in histories]
-    if len(ids) == 1:
-        labelled = [each._replace(id=each.id or ids[0]) for each in labelled]
-    named = {each.id for each in labelled}
-    if None in named:
-        raise InputError(
-            f"{path} does not say whose intervals it has: add an id column, or give --id"
-        )
-    if strangers := named.difference(ids):
-        raise InputError(
-            f"{path} labels id {min(map(str, strangers))!r}, which the input lacks: check both files"
-        )
-    if unlabelled := len(ids) - len(named):
-        note(f"warning: the scores leave out {counted(unlabelled, 'id')} with no labelled interval")
-    return labelled
-
-
 def _show_scores(histories: "list[History]", labelled: "list[Interval]") -> None:
-    from ..activity.scoring import score_intervals
-
-    scores = score_intervals((each for own in histories for each in own.intervals()), labelled)
-    if not scores:
-        return
     rows: list[Sequence[object]] = [
-        ("activity", "precision", "recall", f"{histories[0].unit}s labelled", "found", "correct")
+        (name, *("-" if rate is None else f"{rate:.1%}" for rate in (s.precision, s.recall)), *s)
+        for name, s in scfgc.score_activities(histories, labelled).items()
     ]
-    for name in filter(scores.__contains__, histories[0].names):
-        rates = (scores[name].precision, scores[name].recall)
-        rows.append(
-            (name, *("-" if rate is None else f"{rate:.1%}" for rate in rates), *scores[name])
+    if rows:
+        labelled_count = f"{histories[0].unit}s labelled"
+        note(
+            table([("activity", "precision", "recall", labelled_count, "found", "correct"), *rows])
         )
-    note(table(rows))

@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Argument, Exit, Option
 
 from ..language.codes import Code, explain_all
-from ..runtime.errors import InputError
+from ..runtime.errors import InputError, counted
 from . import options
-from .console import counted, note, say
+from .console import note, say
 from .fmt import files_at, read_grammar, rewrite
 
 if TYPE_CHECKING:
@@ -75,7 +75,7 @@ def _noting(refusals: list[InputError]) -> Iterator[None]:
 
 
 def _fix(path: Path) -> None:
-    from ..language.fixes import fix_text
+    from ..language.corrections import fix_text
 
     text, count = fix_text(read_grammar(path))
     if count:

@@ -1,55 +1,25 @@
-"""What the commands share: loading grammars, reading sequences and giving results."""
+"""What the commands share: their input, and giving results."""
 
 import sys
 from collections.abc import Callable, Iterable
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from ..compiler import loading
-from ..compiler.pipeline import Checked, build_tables
 from ..formats.files import refuse_to_overwrite, write_text
 from ..formats.results import Record, check_output, to_json, write_records
-from ..language.diagnostics import distinct
 from ..runtime.errors import InputError
-from ..runtime.models import ModelSet
-from ..runtime.parser import Parser
-from .console import note, say
+from .console import say
+
+if TYPE_CHECKING:
+    from ..formats.sequences import Target
 
 
-def checked_grammar(grammar: str | Path) -> Checked:
-    """Run the checks, raising the errors and showing the warnings."""
-    checked = loading.check(grammar)
-    checked.require_valid()
-    _show_warnings([checked])
-    return checked
+def one_input(source: str | None, text: str | None) -> "str | Target":
+    from ..formats.sequences import Target
 
-
-def checked_models(models: str) -> dict[str, Checked]:
-    checked = loading.check_models(models)
-    _show_warnings(checked.values())
-    return checked
-
-
-def _show_warnings(grammars: Iterable[Checked]) -> None:
-    for warning in distinct(each for checked in grammars for each in checked.diagnostics):
-        note(f"{warning}\n")
-
-
-def load_models(models: str) -> ModelSet:
-    if loading.is_module(loading.locate(models)):
-        return loading.load_models(models)
-    return loading.build_models(checked_models(models))
-
-
-def load_parser(grammar: str) -> Parser:
-    if loading.is_module(loading.locate(grammar)):
-        return loading.load(grammar)
-    return Parser(build_tables(checked_grammar(grammar)))
-
-
-def one_input(source: str | None, text: str | None) -> str:
     if (source is None) == (text is None):
         raise InputError('give either an input file (- for standard input) or --text "a b c"')
-    return source or ""
+    return Target(1, {None: text}) if source is None else source  # type: ignore[dict-item]
 
 
 def check_results_file(output: Path | None, *inputs: str | Path | None) -> None:

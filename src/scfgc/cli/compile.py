@@ -4,7 +4,10 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from ..formats.files import refuse_to_overwrite
+from ..runtime.errors import InputError
 from .activities import ActivityNames, split_names
+from .common import give_text
 
 
 class Emit(StrEnum):
@@ -35,16 +38,13 @@ def compile(
     activities: ActivityNames = None,
 ) -> None:
     """Write a grammar or a set of models as a Python module, or show the compiler's work."""
-    from ..compiler.listings import list_closures, list_rules
-    from ..compiler.loading import is_set
-    from ..compiler.module import write_module
-    from ..formats.files import refuse_to_overwrite
-    from ..runtime.errors import InputError
-    from .common import checked_models, give_text
+    from ..compiler.exports.listings import list_closures, list_rules
+    from ..compiler.exports.module import write_module
+    from ..compiler.loading import is_set, valid_models
 
     if emit is not Emit.hbn and (window or activities):
         raise InputError("--window and --activities describe a network: add --emit hbn")
-    models = checked_models(grammar)
+    models = valid_models(grammar)
     files = [
         file.source.name for checked in models.values() for file in checked.unit.files.values()
     ]

@@ -2,7 +2,7 @@
 
 import re
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import TextIO, TypeVar
 
 Item = TypeVar("Item")
@@ -22,6 +22,11 @@ def note(text: str) -> None:
     say(text, sys.stderr)
 
 
+def flagged(problem: object) -> str:
+    """Spell an error or a warning with the commands' flags, not Python's arguments."""
+    return getattr(problem, "with_flags", str(problem))
+
+
 def progress(items: Iterable[Item], total: int | None, unit: str) -> Iterable[Item]:
     """Show a bar on standard error, if that is a terminal and the work takes over a second."""
     if not sys.stderr.isatty():
@@ -29,6 +34,13 @@ def progress(items: Iterable[Item], total: int | None, unit: str) -> Iterable[It
     from tqdm import tqdm
 
     return tqdm(items, total=total, unit=f" {unit}", delay=1, leave=False)
+
+
+def flushing(items: Iterable[Item]) -> Iterator[Item]:
+    """Show what each item gave before waiting for the next."""
+    for item in items:
+        yield item
+        sys.stdout.flush()
 
 
 def table(rows: Iterable[Sequence[object]]) -> str:
@@ -39,7 +51,3 @@ def table(rows: Iterable[Sequence[object]]) -> str:
         "  ".join([row[0].ljust(widths[0]), *map(str.rjust, row[1:], widths[1:])]).rstrip()
         for row in cells
     )
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"

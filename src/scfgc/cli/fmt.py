@@ -9,9 +9,10 @@ from typing import Annotated
 
 from typer import Argument, Exit, Option
 
+from ..formats.files import write_text
 from ..language.diagnostics import GrammarError
-from ..runtime.errors import InputError
-from .console import counted, note, say
+from ..runtime.errors import InputError, counted
+from .console import note, say
 
 
 def fmt(
@@ -68,7 +69,6 @@ def read_grammar(path: Path | None) -> str:
 
 def rewrite(path: Path, text: str) -> None:
     """Replace a file's text, keeping its kind of line end and its byte-order mark."""
-    from ..formats.files import write_text
 
     if not (path.is_file() and os.access(path, os.W_OK)):
         raise InputError(f"cannot write {path}: it is read-only, or not a plain file")

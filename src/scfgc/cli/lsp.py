@@ -14,7 +14,7 @@ def lsp(
     """Run the language server, for an editor, on standard input and output."""
     if not (find_spec("pygls") and find_spec("pygls.lsp.server")):
         raise InputError("the language server needs pygls 2 or later: pip install 'scfgc[lsp]'")
-    from ..authoring.server.features import server
+    from ..editor.server import server
 
     # pygls closes its output when it stops, and `main` still has to flush ours.
     with open(sys.stdout.fileno(), "wb", closefd=False) as output:

@@ -9,8 +9,10 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
+from ..formats.tracks import TrackOptions, read_cameras
+from ..runtime.errors import InputError
+
 if TYPE_CHECKING:
-    from ..formats.tracks import TrackOptions
     from ..tracking.tracklets import Stepping
 
 
@@ -32,9 +34,7 @@ class Reading:
     ] = None
 
     @property
-    def options(self) -> "TrackOptions":
-        from ..formats.tracks import TrackOptions, parse_columns, read_cameras
-
+    def options(self) -> TrackOptions:
         cameras = read_cameras(self.cameras) if self.cameras else {}
         columns = parse_columns(self.columns or "")
         return TrackOptions(columns, self.y_down, cameras, self.time_format, self.decimal_mark)
@@ -54,6 +54,28 @@ class Positions(Reading):
         from ..tracking.tracklets import Stepping
 
         return Stepping(self.step, self.every, bridge_gaps)
+
+
+def parse_columns(text: str) -> dict[str, str]:
+    return read_pairs(text, "--columns", "ROLE=COLUMN, as in id=MMSI,time=t", str, str.lower)
+
+
+def read_pairs(
+    text: str, flag: str, example: str, value_of: Callable[[str], Any], key_of: Callable[[str], str]
+) -> dict[str, Any]:
+    pairs = {}
+    for pair in filter(str.strip, text.split(",")):
+        key, _, value = (part.strip() for part in pair.partition("="))
+        try:
+            if not (key and value):
+                raise ValueError
+            read = value_of(value)
+        except ValueError:
+            raise InputError(f"{flag}: write {pair!r} as {example}") from None
+        if key_of(key) in pairs:
+            raise InputError(f"{flag}: {key} is given twice. Keep one")
+        pairs[key_of(key)] = read
+    return pairs
 
 
 def with_option_groups(command: Callable[..., None]) -> Callable[..., None]:

@@ -1,14 +1,14 @@
-from collections.abc import Iterable, Iterator
-from typing import TYPE_CHECKING, Annotated, Any
+from collections.abc import Iterator
+from typing import Annotated, Any
 
 from typer import Option
 
-from ..runtime.errors import InputError
-from . import options
-from .console import counted, note, progress
+import scfgc
 
-if TYPE_CHECKING:
-    from ..compiler.sampling import Sample
+from ..runtime.errors import InputError, counted
+from . import options
+from .common import check_results_file, give_results
+from .console import note, progress
 
 
 def sample(
@@ -25,26 +25,26 @@ def sample(
 ) -> None:
     """Draw sequences from a grammar, or from a set of models by their priors."""
     from ..compiler.loading import is_set
-    from ..compiler.sampling import draw_samples
-    from .common import check_results_file, give_results, load_models, load_parser
+    from ..simulation.sampling import draw_samples, sample_records
 
     check_results_file(output, grammar)
-    source = load_models(grammar) if is_set(grammar) else load_parser(grammar)
+    source = scfgc.load_models(grammar) if is_set(grammar) else scfgc.load(grammar)
     plain = not (as_json or output)
     for symbol in source.symbols if plain else ():
         if symbol.split() != [symbol]:
             raise InputError(f"symbol text cannot hold the space in {symbol!r}: give --json")
     drawn = draw_samples(source, count, length=length, max_length=max_length, seed=seed)
-    records = _records(progress(drawn, count, "sequences"), clean, plain)
-    give_results(records, lambda record: " ".join(record["symbols"]), as_json, output)
-
-
-def _records(drawn: "Iterable[Sample]", clean: bool, plain: bool) -> Iterator[dict[str, Any]]:
     empty = 0
-    for number, (symbols, terminals, label) in enumerate(drawn, 1):
-        empty += not symbols
-        record = {"id": number, "symbols": terminals if clean else symbols}
-        yield record if label is None else record | {"label": label}
+
+    def records() -> Iterator[dict[str, Any]]:
+        nonlocal empty
+        for number, each in enumerate(progress(drawn, count, "sequences"), 1):
+            empty += not each.symbols
+            yield from sample_records(
+                each._replace(symbols=each.terminals) if clean else each, number
+            )
+
+    give_results(records(), lambda record: " ".join(record["symbols"]), as_json, output)
     if empty and plain:
         blank = f"{counted(empty, 'blank line')} for empty sequences"
         note(f"warning: `parse` will skip {blank}; --json keeps them")

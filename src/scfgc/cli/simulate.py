@@ -6,8 +6,13 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Exit, Option
 
+import scfgc
+
+from ..formats.files import refuse_to_overwrite, replacing
+from ..formats.results import as_cell
 from ..runtime.errors import InputError
 from . import options
+from .common import give_text
 
 if TYPE_CHECKING:
     import polars as pl
@@ -17,8 +22,7 @@ _SUFFIXES = (".csv", ".parquet")
 
 def _print_scene(name: str | None) -> None:
     if name is not None:
-        from ..tracking.scenes import scene_text
-        from .common import give_text
+        from ..simulation.scenes import scene_text
 
         give_text(scene_text(name), None)
         raise Exit
@@ -64,20 +68,16 @@ def simulate(
     ] = None,
 ) -> None:
     """Move targets by a grammar, and write the tracks that a scene's cameras see."""
-    from ..formats.files import refuse_to_overwrite
-    from ..tracking import simulation
-    from ..tracking.scenes import Scene, load_scene
-    from .common import load_models
 
     if output and output.suffix.lower() not in _SUFFIXES:
         raise InputError(f"cannot write tracks to {output}: end it in {' or '.join(_SUFFIXES)}")
     for path in (output, plot):
         refuse_to_overwrite(path, (grammar, scene))
-    site = Scene() if scene is None else load_scene(scene)
+    site = scfgc.Scene() if scene is None else scfgc.load_scene(scene)
     if steering is not None:
         site = replace(site, motion=replace(site.motion, steering=steering))
-    result = simulation.simulate(
-        load_models(grammar),
+    result = scfgc.simulate(
+        grammar,
         count,
         scene=site,
         velocities=velocities,
@@ -86,17 +86,12 @@ def simulate(
         seed=seed,
     )
     if plot:
-        from ..authoring.scene_plot import draw_scene
-
-        draw_scene(result, plot)
+        scfgc.plot_scene(result, plot)
     _write(result.frame, output)
 
 
 def _write(frame: "pl.DataFrame", output: Path | None) -> None:
     import polars as pl
-
-    from ..formats.files import replacing
-    from ..formats.results import as_cell
 
     if output and output.suffix.lower() == ".parquet":
         with replacing(output) as draft, draft.open("wb") as file:

@@ -1,9 +1,12 @@
-from collections.abc import Iterator
 from typing import Annotated, Any
 
 from typer import Argument, Option
 
+import scfgc
+
+from ..formats.results import tabulate
 from . import options
+from .common import check_results_file, give_results
 from .console import progress
 from .positions import Positions, with_option_groups
 
@@ -26,28 +29,13 @@ def tracklets(
     output: options.Output = None,
 ) -> None:
     """Turn positions into soft direction symbols. --json gives input for parse and classify."""
-    from ..compiler.loading import check_models
-    from ..tracking.ring import Ring
-    from ..tracking.tracklets import estimate_all
-    from .common import check_results_file, give_results
-    from .inputs import read_positions
+    from ..workflows.targets import read_targets, tracklet_records
 
     check_results_file(output, source)
-    ring, groups = Ring.of_checked(check_models(models).values()), read_positions(source, positions)
-
-    def records() -> Iterator[dict[str, Any]]:
-        for found in progress(
-            estimate_all(groups, ring, positions.stepping(bridge_gaps)), len(groups), "targets"
-        ):
-            for sensor, track in enumerate(found.tracks):
-                steps = [
-                    step and {k: float(f"{v:.4g}") for k, v in step.items()}
-                    for step in found.steps(sensor)
-                ]
-                optional = {"sensor": track.sensor, "label": found.label, "reason": found.reason}
-                yield {"id": found.id, **{k: v for k, v in optional.items() if v}, "symbols": steps}
-
-    give_results(records(), _describe, as_json, output)
+    loaded, tracks = scfgc.load_models(models), scfgc.read_tracks(source, positions.options)
+    targets = read_targets(loaded, tracks, stepping=positions.stepping(bridge_gaps))
+    found = progress(targets.tracklets(), len(targets), "targets")
+    give_results(tabulate(found, tracklet_records), _describe, as_json, output)
 
 
 def _describe(record: dict[str, Any]) -> str:

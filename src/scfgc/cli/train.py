@@ -3,8 +3,13 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+import scfgc
+
+from ..formats.files import refuse_to_overwrite
+from ..runtime.errors import counted
 from . import options
-from .console import counted, note, progress
+from .common import give_text
+from .console import note, progress
 from .positions import Positions, with_option_groups
 
 
@@ -33,29 +38,25 @@ def train(
     jobs: options.Jobs = None,
 ) -> None:
     """Fit a grammar's probabilities to data, keeping its comments and layout."""
-    from ..compiler.loading import locate
-    from ..formats.files import refuse_to_overwrite
-    from ..learning import training
+    from ..compiler.loading import load, locate
     from ..learning.saving import save
-    from .common import give_text, load_parser
-    from .inputs import read_targets
 
-    parser, original = load_parser(grammar), locate(grammar)
+    parser, original = load(grammar), locate(grammar)
     refuse_to_overwrite(
         output, [source, original, *(original.parent / name for name in parser.tables.sources)]
     )
-    targets = read_targets(source, None, [parser], parser.engine.alphabet, positions)
-    sequences = (each.sensors for each in targets.each if not each.reason)
-    ticks = iter(progress(range(iterations + 1), iterations + 1, "rounds"))
-    done = training.train(
+    done = scfgc.train(
         parser,
-        sequences,
+        source,
+        positions.options,
+        step=positions.step,
+        every=positions.every,
         iterations=iterations,
         tolerance=tolerance,
         pseudocount=pseudocount,
         noise=noise,
         jobs=jobs,
-        on_round=lambda _: next(ticks),
+        progress=progress,
     )
     if output:
         save(done, original, output)

@@ -1,1 +1,1 @@
-"""Syntax trees to tables, a file per pass. `pipeline.py` lists the passes in order."""
+"""Syntax trees to parsers. `pipeline.py` lists the checks and the passes in order."""

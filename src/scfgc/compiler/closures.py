@@ -11,7 +11,7 @@ from typing import Generic, NamedTuple, TypeVar
 
 import numpy as np
 
-from ..runtime.arithmetic import log_add
+from ..runtime.kernels.arithmetic import log_add
 from .equations import check_component
 from .grammar import TooLarge
 from .graphs import components

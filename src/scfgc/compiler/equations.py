@@ -15,7 +15,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .grammar import TooLarge
-from .graphs import components
+from .graphs import cheapest_ways, components
 
 MAX_COMPONENT = 4_000
 
@@ -47,27 +47,8 @@ def check_component(size: int) -> None:
 
 def positive_names(system: System) -> list[str]:
     """Return the names whose solution is above 0, each after those that first make it so."""
-    users = defaultdict(list)
-    owners: list[str] = []
-    unmet = []
-    found: dict[str, None] = {}
-    for name, terms in system.items():
-        for weight, factors in terms:
-            if weight and not factors:
-                found[name] = None
-            elif weight:
-                for factor in factors:
-                    users[factor].append(len(owners))
-                owners.append(name)
-                unmet.append(len(factors))
-    order = list(found)
-    for name in order:
-        for term in users[name]:
-            unmet[term] -= 1
-            if not unmet[term] and owners[term] not in found:
-                found[owners[term]] = None
-                order.append(owners[term])
-    return order
+    ways = [(name, each.factors, 1.0) for name in system for each in system[name] if each.weight]
+    return list(cheapest_ways(ways))
 
 
 def least_solution(system: System) -> dict[str, Decimal]:

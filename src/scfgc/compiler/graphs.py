@@ -1,6 +1,8 @@
-"""The two graph walks that the passes share. Neither recurses, as grammars can be deep."""
+"""The graph walks that the passes share. None recurses, as grammars can be deep."""
 
-from collections.abc import Callable, Hashable, Iterable
+import heapq
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from typing import TypeVar
 
 Node = TypeVar("Node", bound=Hashable)
@@ -15,6 +17,33 @@ def reachable(roots: Iterable[Node], successors: Callable[[Node], Iterable[Node]
                 seen.add(successor)
                 found.append(successor)
     return found
+
+
+def cheapest_ways(
+    ways: Sequence[tuple[Node, Sequence[Node], float]],
+) -> dict[Node, tuple[int, float]]:
+    """Return each goal's cheapest way and its whole cost, after those of the goals that it needs.
+
+    A way is a goal, the goals that it needs, and its own cost. Ties go to the earlier way. This is
+    Knuth's (1977) form of Dijkstra's algorithm.
+    """
+    users = defaultdict(list)
+    for way, (_, needs, _) in enumerate(ways):
+        for needed in needs:
+            users[needed].append(way)
+    unmet, costs = [len(needs) for _, needs, _ in ways], [cost for _, _, cost in ways]
+    ready = sorted((cost, way) for way, cost in enumerate(costs) if not unmet[way])
+    best: dict[Node, tuple[int, float]] = {}
+    while ready:
+        cost, way = heapq.heappop(ready)
+        if (goal := ways[way][0]) not in best:
+            best[goal] = way, cost
+            for user in users[goal]:
+                costs[user] += cost
+                unmet[user] -= 1
+                if not unmet[user]:
+                    heapq.heappush(ready, (costs[user], user))
+    return best
 
 
 def components(

@@ -1,15 +1,16 @@
-"""The weight with which each symbol of a step grammar derives each number of steps."""
+"""The weight with which each symbol of a binary grammar derives each number of steps."""
 
 import math
 from collections.abc import Iterator
+from dataclasses import dataclass, field
 
 import numpy as np
 
 from ..runtime.errors import LimitError
-from ..runtime.jit import Runner
+from ..runtime.kernels.jit import Runner
 from ..runtime.tables import Floats, Integers
-from .step_grammar import NOTHING, StepGrammar
 
+NOTHING = 0
 MAX_TABLE_BYTES = 2 << 30
 MAX_PRODUCTS = 20_000_000_000
 
@@ -18,10 +19,23 @@ _TRIAL_LENGTHS = 64
 _SECONDS_PER_PRODUCT = 3e-6
 
 
+@dataclass
+class BinaryGrammar:
+    """Symbols are numbers: NOTHING, then those up to `last_scan`, which are one step each.
+
+    A rule is a head, a left, a right and the log of a weight. Within one length, it needs only
+    the rules before it.
+    """
+
+    size: int
+    last_scan: int
+    rules: list[tuple[int, int, int, float]] = field(default_factory=list)
+
+
 class Lengths:
     """`logs` has a row for each symbol, and a column for each length up to `length`."""
 
-    def __init__(self, grammar: StepGrammar, length: int) -> None:
+    def __init__(self, grammar: BinaryGrammar, length: int) -> None:
         too_long = f"a length of {length:,} is too much for this grammar"
         if grammar.size * (length + 1) * 8 > MAX_TABLE_BYTES:
             limit = f"{MAX_TABLE_BYTES >> 30} GiB"
@@ -31,7 +45,7 @@ class Lengths:
         shortest, longest = np.full((2, grammar.size), [[length + 1], [-1]])
         shortest[: grammar.last_scan + 1] = longest[: grammar.last_scan + 1] = 1
         shortest[NOTHING] = longest[NOTHING] = 0
-        rules = np.array([rule[:3] for rule in grammar.rules], dtype=np.int32)
+        rules = np.array([rule[:3] for rule in grammar.rules], dtype=np.int32).reshape(-1, 3)
         weights = np.array([rule[3] for rule in grammar.rules])
         arrays = rules, weights, self.logs, shortest, longest
 
@@ -42,7 +56,7 @@ class Lengths:
                 raise LimitError(f"{too_long}: {work}. Ask for a shorter one")
             _FILL(lambda: products * _SECONDS_PER_PRODUCT, (*arrays, first, end))
 
-        fill(0, trial := min(length + 1, _TRIAL_LENGTHS), len(grammar.pairs))
+        fill(0, trial := min(length + 1, _TRIAL_LENGTHS), int((rules[:, 2] != NOTHING).sum()))
         if trial <= length:
             growing = (longest - shortest)[rules[:, 1:]] > trial // 2
             fill(trial, length + 1, int(growing.all(axis=1).sum()))

@@ -1,4 +1,4 @@
-"""The passes, in order: first the checks, then the road to the tables."""
+"""The compiler in order: `check_unit` lists the checks, and `lower` the passes."""
 
 import math
 from collections.abc import Iterator, Mapping
@@ -10,27 +10,27 @@ from ..language.codes import Code
 from ..language.diagnostics import Diagnostic, Findings, GrammarError
 from ..language.includes import Unit, read_unit
 from ..language.source import Span
-from ..runtime.tables import Tables
-from .alphabet import check_alphabet
-from .automaton import build_automaton
-from .calls import choose_calls
-from .conditioning import condition
-from .consistency import Consistency
-from .emission import build_emission
-from .empties import find_empties
-from .first_steps import fold_first_steps
+from ..runtime.parser import Parser
+from .checks.alphabet import check_alphabet
+from .checks.conditioning import condition
+from .checks.consistency import Consistency
+from .checks.names import Names, is_fragment, resolve_names
+from .checks.normalise import Shares, normalise
+from .checks.settings import Settings, merge_directives
+from .checks.sugar import lower_sugar
 from .grammar import Grammar, TooLarge
-from .left_recursion import turn_left_recursion
-from .names import Names, is_fragment, resolve_names
-from .narrowing import narrow_calls
-from .normalise import Shares, normalise
-from .packing import pack
-from .preterminals import fold_preterminals
-from .robustness import add_robustness, keep_reachable
-from .schedule import Schedule
-from .settings import Settings, merge_directives
-from .shortcuts import take_shortcuts
-from .sugar import lower_sugar
+from .passes.automaton import build_automaton
+from .passes.calls import choose_calls
+from .passes.emission import build_emission
+from .passes.empties import find_empties
+from .passes.first_steps import fold_first_steps
+from .passes.left_recursion import turn_left_recursion
+from .passes.narrowing import narrow_calls
+from .passes.packing import pack
+from .passes.preterminals import fold_preterminals
+from .passes.robustness import add_robustness, keep_reachable
+from .passes.schedule import Schedule
+from .passes.shortcuts import take_shortcuts
 
 _LEAVE_FIGURES = (Code.NEVER_ENDS, Code.INCONSISTENT)
 
@@ -100,26 +100,36 @@ def check_unit(unit: Unit, findings: Findings) -> Checked:
     return checked
 
 
-def build_tables(checked: Checked) -> Tables:
-    settings, terminals = checked.settings, checked.names.terminals
-    grammar = robust_grammar(checked)
+def lower(
+    grammar: Grammar, settings: Settings | None = None, sources: Mapping[str, str] | None = None
+) -> Parser:
+    """Compile a plain grammar. `settings` give its ring, orientations, noise and prior."""
+    settings = settings or Settings()
+    rules = turn_left_recursion(fold_preterminals(grammar))
+    rules, called = narrow_calls(rules, choose_calls(rules))
+    empties = find_empties(rules)
+    automaton = build_automaton(rules, called, empties)
+    schedule = Schedule(take_shortcuts(fold_first_steps(automaton, empties)))
+    emission = build_emission(grammar.terminals, settings)
+    return Parser(pack(sources or {}, settings, emission, grammar, rules, empties, schedule))
+
+
+def build_parser(checked: Checked) -> Parser:
     with _reporting_limits(checked):
-        rules = turn_left_recursion(fold_preterminals(grammar, terminals))
-        rules, called = narrow_calls(rules, choose_calls(rules))
-        empties = find_empties(rules)
-        automaton = build_automaton(rules, called, empties)
-        automaton = take_shortcuts(fold_first_steps(automaton, empties))
-        emission = build_emission(terminals, settings)
-        return pack(
-            checked.unit.texts, settings, emission, grammar, rules, empties, Schedule(automaton)
-        )
+        return lower(robust_grammar(checked), checked.settings, checked.unit.texts)
     raise GrammarError(checked.diagnostics)
+
+
+def build_sensor_model(checked: Checked) -> Parser:
+    """Return a parser with the grammar's alphabet, noise and orientations, and no rules to run."""
+    grammar = Grammar("Start", checked.require_valid().terminals)
+    grammar.add(grammar.add_name(grammar.start), ())
+    return lower(grammar, checked.settings)
 
 
 def robust_grammar(checked: Checked) -> Grammar:
     """Return the plain grammar whose productions the tables number."""
-    plain = keep_reachable(checked.require_valid())
-    return add_robustness(plain, checked.names.terminals, checked.settings)
+    return add_robustness(keep_reachable(checked.require_valid()), checked.settings)
 
 
 def check_text(text: str, path: Path = Path("<grammar>")) -> Checked:

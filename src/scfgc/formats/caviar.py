@@ -1,14 +1,12 @@
 """CAVIAR's ground truth as the action symbols of Kitani, Sato and Sugimoto."""
 
 import math
-import sys
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from os import PathLike
 from xml.etree.ElementTree import Element
 
-from scfgc.formats.tracks.files import parse_xml, read_bytes, unpack
-from scfgc.runtime.errors import InputError
+from ..runtime.errors import InputError
+from .opening import File, display_name, parse_xml, read_bytes
 
 _APPEARANCES = {"appear": "en", "disappear": "ex"}
 _MOVEMENTS = {"active": "mp", "inactive": "in", "walking": "wa", "running": "ru"}
@@ -36,13 +34,10 @@ class Sighting:
     role: str
 
 
-def read_actions(source: str | PathLike[str] | bytes) -> dict[str, list[Action]]:
+def read_actions(source: File) -> dict[str, list[Action]]:
     """Each person's actions, by id in order of appearance. `-` is standard input."""
-    if source == "-":
-        source = sys.stdin.buffer.read()
-    name = "standard input" if isinstance(source, bytes) else str(source)
-    data = source if isinstance(source, bytes) else read_bytes(source)
-    root = parse_xml(unpack(data, name), name)
+    name = display_name(source)
+    root = parse_xml(read_bytes(source), name)
     people, bags = sightings(root, name)
     last_frame = max(_number(frame, "number", name) for frame in root.iterfind("frame"))
 

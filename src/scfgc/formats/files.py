@@ -1,74 +1,17 @@
-"""Opening users' text files, and writing files whole or not at all."""
+"""Writes files whole or not at all, and never over an input."""
 
-import codecs
-import gzip
-import io
 import os
 import secrets
 import shutil
 import sys
-import zlib
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, nullcontext
-from itertools import chain
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
 
 from ..runtime.errors import InputError
+from .opening import STANDARD_INPUT
 
-STANDARD_INPUT = "-"
-
-_BURST_BYTES = 1 << 20
 _READ_FROM_FOLDERS = (".parquet", ".pq", ".scfg", ".pcfg")
-
-
-def display_name(source: str) -> str:
-    return "standard input" if source == STANDARD_INPUT else source
-
-
-def read_lines(source: str, content: bytes | None = None) -> Iterator[tuple[int, str]]:
-    """Yield the lines that are not blank, with their numbers, as they arrive."""
-    return chain.from_iterable(read_bursts(source, content))
-
-
-def read_bursts(source: str, content: bytes | None = None) -> Iterator[list[tuple[int, str]]]:
-    """Yield those lines in the groups in which they arrive. `content` is the source, if read."""
-    name, count, rest = display_name(source), 0, ""
-    decoder = io.IncrementalNewlineDecoder(
-        codecs.getincrementaldecoder("utf-8-sig")(), translate=True
-    )
-    try:
-        with _open_bytes(source, content) as stream:
-            while True:
-                chunk = stream.read1(_BURST_BYTES)
-                *lines, rest = (
-                    rest + decoder.decode(chunk, final=not chunk) + "\n" * (not chunk)
-                ).split("\n")
-                if b"\0" in chunk:
-                    raise UnicodeError
-                if burst := [
-                    (number, line + "\n")
-                    for number, line in enumerate(lines, count + 1)
-                    if line.strip()
-                ]:
-                    yield burst
-                count += len(lines)
-                if not chunk:
-                    return
-    except UnicodeError as error:
-        raise InputError(f"{name} is not UTF-8 text: save it as UTF-8") from error
-    except (OSError, EOFError, zlib.error) as error:
-        raise InputError(
-            f"cannot read {name}: {getattr(error, 'strerror', None) or error}"
-        ) from error
-
-
-def _open_bytes(source: str, content: bytes | None) -> Any:
-    if content is not None:
-        return io.BytesIO(content)
-    if source == STANDARD_INPUT:
-        return nullcontext(sys.stdin.buffer)
-    return gzip.open(source) if source.lower().endswith(".gz") else Path(source).open("rb")
 
 
 def refuse_to_overwrite(output: Path | None, inputs: Iterable[str | Path | None]) -> None:

@@ -1,13 +1,12 @@
 """Labelled intervals: a table of who did what, from when to when."""
 
-import csv
-import os
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 from typing import NamedTuple
 
 from ..runtime.errors import InputError
-from .files import display_name, read_lines
+from .delimiters import find_header, split_cells
+from .opening import File, display_name, read_text
 
 _HEADINGS = {
     "id": ("id", "person"),
@@ -15,6 +14,7 @@ _HEADINGS = {
     "start": ("start", "first", "from"),
     "stop": ("stop", "end", "last", "to"),
 }
+_NEEDED = {"activity", "start", "stop"}
 _WHOLE = re.compile(r"(\d{1,15})(?:[.,]0*)?")
 
 
@@ -27,14 +27,18 @@ class Interval(NamedTuple):
     stop: int
 
 
-def read_intervals(source: str | os.PathLike[str], activities: Collection[str]) -> list[Interval]:
+def read_intervals(source: File, activities: Collection[str]) -> list[Interval]:
     """Read CSV with the columns activity, start and stop, and optionally id."""
-    name, lines = display_name(os.fspath(source)), read_lines(os.fspath(source))
-    delimiter, columns = _header(lines, name)
-    intervals = []
-    for number, line in lines:
+    name, text = display_name(source), read_text(source)
+    if not (layout := find_header(text, lambda cells: set(_places(cells)) >= _NEEDED)):
+        raise InputError(f"{name} has no header: start it with the line id,activity,start,stop")
+    places = _places(layout.header or [])
+    if twice := [role for role in places if len(places[role]) > 1]:
+        raise InputError(f"{name}:{layout.start}: two columns could be the {twice[0]}: rename one")
+    columns, intervals = {role: place for role, [place] in places.items()}, []
+    for number, line in enumerate(text.split("\n")[layout.start :], layout.start + 1):
         try:
-            if any(cells := _cells(line, delimiter)):
+            if any(cells := split_cells(line, layout.separator)):
                 intervals.append(_interval(cells, columns, activities))
         except ValueError as error:
             raise InputError(f"{name}:{number}: {error}") from error
@@ -43,30 +47,12 @@ def read_intervals(source: str | os.PathLike[str], activities: Collection[str]) 
     return intervals
 
 
-def _header(lines: Iterator[tuple[int, str]], name: str) -> tuple[str, dict[str, int]]:
-    for number, line in lines:
-        delimiter = max(",;\t", key=line.count)
-        cells = _cells(line.lower(), delimiter)
-        found = {
-            role: [place for place, cell in enumerate(cells) if cell in spellings]
-            for role, spellings in _HEADINGS.items()
-        }
-        if found["activity"] and found["start"] and found["stop"]:
-            for role, places in found.items():
-                if len(places) > 1:
-                    raise InputError(
-                        f"{name}:{number}: two columns could be the {role}: rename one"
-                    )
-            return delimiter, {role: places[0] for role, places in found.items() if places}
-    raise InputError(f"{name} has no header: start it with the line id,activity,start,stop")
-
-
-def _cells(line: str, delimiter: str) -> list[str]:
-    try:
-        cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
-    except csv.Error:
-        return [line]  # It has too few columns to be a header or an interval.
-    return [cell.strip() for cell in cells]
+def _places(header: list[str]) -> dict[str, list[int]]:
+    found = {
+        role: [place for place, cell in enumerate(header) if cell.lower() in spellings]
+        for role, spellings in _HEADINGS.items()
+    }
+    return {role: places for role, places in found.items() if places}
 
 
 def _interval(cells: list[str], columns: dict[str, int], activities: Collection[str]) -> Interval:

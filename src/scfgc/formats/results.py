@@ -1,21 +1,53 @@
-"""Results as JSON Lines, CSV or Parquet."""
+"""Results as a frame, JSON Lines, CSV or Parquet."""
 
 import csv
 import json
 import math
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
-from ..runtime.classification import Classification
 from ..runtime.errors import InputError
-from ..runtime.stream import Next
-from ..runtime.tables import Floats
 from .files import replacing
 
+if TYPE_CHECKING:
+    import polars as pl
+
+    from ..runtime.stream import Next
+    from ..runtime.tables import Floats
+
+Item = TypeVar("Item")
 Record = dict[str, Any]
+# Gives the rows for one result, and is told its number, from 1.
+Tabulator = Callable[[Item, int], Iterable[Record]]
 
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+
+
+class Results(list[Item]):
+    """A list of results."""
+
+    def __init__(self, items: Iterable[Item], tabulator: Tabulator[Item]) -> None:
+        super().__init__(items)
+        self._tabulator = tabulator
+
+    def to_frame(self) -> "pl.DataFrame":
+        """Return a Polars frame, with the columns that the command's `-o` writes."""
+        return to_frame(tabulate(self, self._tabulator))
+
+
+def tabulate(items: Iterable[Item], tabulator: Tabulator[Item]) -> Iterator[Record]:
+    return (row for number, item in enumerate(items, 1) for row in tabulator(item, number))
+
+
+def as_it_is(record: Any, _: int) -> list[Record]:
+    return [record]
+
+
+def to_frame(records: Iterable[Record]) -> "pl.DataFrame":
+    import polars as pl
+
+    return pl.DataFrame(_columns(records), strict=False)
 
 
 def to_json(record: Record) -> str:
@@ -26,25 +58,11 @@ def to_json(record: Record) -> str:
         return json.dumps(_finite(record))
 
 
-def classification_fields(
-    identity: object, label: str | None, result: Classification, beam: float | None
-) -> Record:
-    optional = {
-        "label": label,
-        "orientation": result.orientation and result.orientation._asdict(),
-        "sensors": result.sensors and {name or "": own for name, own in result.sensors.items()},
-        "reason": result.reason,
-        "beam": beam,
-    }
-    record = {"id": identity, "best": result.best, "posterior": result.posterior}
-    return record | {key: value for key, value in optional.items() if value is not None}
-
-
-def next_fields(found: Next | None) -> Record:
+def next_fields(found: "Next | None") -> Record:
     return {"next": found and found.terminals, "end": found and found.end}
 
 
-def filled_fields(filled: Floats | None, terminals: tuple[str, ...]) -> Record:
+def filled_fields(filled: "Floats | None", terminals: tuple[str, ...]) -> Record:
     if filled is None:
         return {"filled": None}
     return {"filled": [dict(zip(terminals, step, strict=True)) for step in filled.tolist()]}
@@ -102,10 +120,8 @@ def _write_csv(records: Iterable[Record], path: Path) -> None:
 
 
 def _write_parquet(records: Iterable[Record], path: Path) -> None:
-    import polars as pl
-
     with path.open("wb") as file:
-        pl.DataFrame(_columns(records), strict=False).write_parquet(file)
+        to_frame(records).write_parquet(file)
 
 
 _WRITERS = {".csv": _write_csv, ".jsonl": _write_json_lines, ".parquet": _write_parquet}

@@ -9,7 +9,7 @@ from typing import Any
 
 from ..runtime.alphabet import Step, Steps, split_symbols
 from ..runtime.errors import InputError
-from .files import display_name
+from .opening import File, display_name
 
 _JSON_SUFFIX = re.compile(r"\.(jsonl|ndjson|json)(\.gz)?$", re.IGNORECASE)
 _JSON_START = re.compile(r'\s*\{\s*"')
@@ -38,6 +38,8 @@ class Target:
     id: Id
     sensors: dict[str | None, Steps] = field(default_factory=dict)
     label: str | None = None
+    # Why it has no steps worth parsing, if so.
+    reason: str | None = None
 
     @property
     def length(self) -> int:
@@ -45,10 +47,10 @@ class Target:
 
 
 def parse_lines(
-    lines: Iterable[tuple[int, str]], source: str, symbols: Container[str]
+    lines: Iterable[tuple[int, str]], source: File, symbols: Container[str]
 ) -> Iterator[Line]:
     """The file's name, or else its first line, says whether it is JSON Lines."""
-    is_json = True if _JSON_SUFFIX.search(source) else None
+    is_json = True if _JSON_SUFFIX.search(display_name(source)) else None
     for number, text in lines:
         if is_json is None:
             is_json = bool(_JSON_START.match(text))
@@ -64,7 +66,7 @@ def parse_lines(
             raise InputError(f"{display_name(source)}:{number}: {cause}") from error
 
 
-def group_targets(lines: Iterable[Line], source: str) -> list[Target]:
+def group_targets(lines: Iterable[Line], source: File) -> list[Target]:
     targets: dict[Id, Target] = {}
     for line in lines:
         target = targets.setdefault(line.id, Target(line.id))

@@ -3,13 +3,12 @@
 import re
 from collections.abc import Container, Iterator
 from itertools import chain
-from pathlib import Path
 from typing import NamedTuple
 
 from ..runtime.alphabet import Steps
-from ..runtime.errors import InputError
+from ..runtime.errors import InputError, option
 from .caviar import read_actions, running_as_walking
-from .files import STANDARD_INPUT, display_name, read_lines
+from .opening import File, display_name, read_lines, rereadable
 from .sequences import Id, group_targets, parse_lines
 
 _XML = re.compile(r"\s*<(\?xml|!|dataset)")
@@ -25,42 +24,41 @@ class Piece(NamedTuple):
     ends: bool = True
 
 
-def read_streams(source: str, symbols: Container[str]) -> list[Piece]:
+def read_streams(source: File, symbols: Container[str]) -> list[Piece]:
     """Read each stream whole."""
-    first, lines = _peek(source)
+    first, lines = _peek(source := rereadable(source))
     if not _XML.match(first):
         targets = group_targets(parse_lines(lines, source, symbols), source)
         return [Piece(target.id, target.sensors) for target in targets]
-    again = source != STANDARD_INPUT and Path(source).is_file()
     pieces = []
-    for person, own in read_actions(
-        source if again else "".join(t for _, t in lines).encode()
-    ).items():
+    for person, own in read_actions(source).items():
         actions = own if "ru" in symbols else running_as_walking(own)
         frames = [(each.start, each.stop) for each in actions]
         pieces.append(Piece(person, {None: [each.symbol for each in actions]}, frames))
     return pieces
 
 
-def read_live(source: str, symbols: Container[str]) -> Iterator[Piece]:
+def read_live(source: File, symbols: Container[str]) -> Iterator[Piece]:
     """Yield each line as it arrives. Lines append by id, and those without one are one stream."""
     first, lines = _peek(source)
     if _XML.match(first):
-        raise InputError(f"{display_name(source)} is XML, which is read whole: leave out --live")
+        raise InputError(
+            f"{display_name(source)} is XML, which is read whole: leave out {option('live')}"
+        )
     sensors: dict[Id, str | None] = {}
     for line in parse_lines(lines, source, symbols):
         identity = 1 if line.anonymous else line.id
         if line.steps and sensors.setdefault(identity, line.sensor) != line.sensor:
             raise InputError(
                 f"{display_name(source)}:{line.number}: id {identity!r} has a second sensor, "
-                "and a live stream takes one: give each its own id, or leave out --live"
+                f"and a live stream takes one: give each its own id, or leave out {option('live')}"
             )
         if line.end:
             sensors.pop(identity, None)
         yield Piece(identity, {None: line.steps}, ends=line.end)
 
 
-def _peek(source: str) -> tuple[str, Iterator[tuple[int, str]]]:
+def _peek(source: File) -> tuple[str, Iterator[tuple[int, str]]]:
     lines = read_lines(source)
     first = next(lines, None)
     return (first[1], chain([first], lines)) if first else ("", lines)

@@ -9,8 +9,8 @@ from itertools import groupby
 from lark import Token
 
 from .diagnostics import Findings, GrammarError, display_width
+from .line_breaking import Row, statement_rows
 from .reader import read_statements, split_statements
-from .rows import Row, statement_rows
 from .source import Source
 from .syntax import File
 

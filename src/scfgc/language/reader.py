@@ -112,3 +112,10 @@ def _salvage(tokens: list[Token], builder: Builder) -> Iterator[BrokenRule]:
         ]
         for token in dict.fromkeys(names[:1] + before_arrows):
             yield BrokenRule(builder.symbol(token), mentions, span)
+
+
+def on_one_line(text: str) -> str:
+    if "\n" not in text:
+        return text
+    layout = ("NEWLINE", "COMMENT", "CONTINUATION")
+    return " ".join(token for token in tokenize(text) if token.type not in layout)

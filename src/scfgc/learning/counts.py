@@ -32,7 +32,7 @@ class Corpus:
     def __init__(
         self, parser: Parser, targets: Iterable[Observations | Mapping[Any, Observations]]
     ) -> None:
-        alphabet = parser.engine.alphabet
+        alphabet = parser.alphabet
         plain: Counter[tuple[Any, ...]] = Counter()
         self.items: list[tuple[Steps, int]] = []
         for target in several(targets):
@@ -54,7 +54,7 @@ class Corpus:
                 [steps for steps, _ in batch],
                 np.array([count for _, count in batch]),
             )
-            found = parser.expecter.expect(
+            found = parser.inside_outside.expect(
                 parser.engine.encoder.encode(sequences), weights=weights, fills=with_emissions
             )
             possible = found.log_probs > -np.inf
@@ -81,7 +81,7 @@ class Corpus:
 def _emission_counts(parser: Parser, sequences: list[Steps], filled: t.Floats) -> t.Floats:
     if any(isinstance(steps, Likelihoods) for steps in sequences):
         raise InputError("the noise is one sensor's: to fit it, give each target a single sensor")
-    alphabet, (terminals, symbols) = parser.engine.alphabet, parser.tables.emissions.T
+    alphabet, (terminals, symbols) = parser.alphabet, parser.tables.emissions.T
     observed = np.concatenate([alphabet.observe(steps) for steps in sequences])
     likelihoods = alphabet.emission.apply(observed)
     ratios = filled / np.where(likelihoods > 0, likelihoods, 1)

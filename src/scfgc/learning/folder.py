@@ -4,14 +4,13 @@ import os
 import re
 import secrets
 import shutil
-import warnings
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from itertools import count
 from pathlib import Path
 
 from ..formats.files import write_text
-from ..runtime.errors import InputError
+from ..runtime.errors import InputError, option, warn
 from .vocabulary import SHARED, SIGNATURE
 
 _LONGEST_STEM = 240
@@ -39,7 +38,7 @@ def check_folder(folder: Path, replace: bool) -> None:
             )
     if not replace and any(folder.iterdir()):
         raise InputError(
-            f"{folder} holds learnt grammars: name a new folder, or give --replace to lose them and any edits"
+            f"{folder} holds learnt grammars: name a new folder, or give {option('replace', True)} to lose them and any edits"
         )
 
 
@@ -59,11 +58,10 @@ def write_folder(
     alike: dict[str, str] = {}
     for label, stem in stems.items():
         if stem != label:
-            warnings.warn(f"{label!r} cannot name a file, so its model is {stem!r}", stacklevel=3)
+            warn(f"{label!r} cannot name a file, so its model is {stem!r}")
         if (twin := alike.setdefault(stem.casefold(), stem)) != stem:
-            warnings.warn(
-                f"{twin!r} and {stem!r} would be one file where case is ignored, as on macOS and Windows",
-                stacklevel=3,
+            warn(
+                f"{twin!r} and {stem!r} would be one file where case is ignored, as on macOS and Windows"
             )
     return stems
 

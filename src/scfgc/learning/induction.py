@@ -1,24 +1,24 @@
 """From labelled sequences or tracks to a grammar for each label."""
 
-import warnings
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, TypeVar, Unpack
 
 import numpy as np
 
 from ..compiler.loading import Location, compile_stored
-from ..formats.tracks import TrackOptions
-from ..runtime.alphabet import Symbols
-from ..runtime.errors import InputError, LimitError
+from ..formats.tracks import AS_SAVED, TrackOptions, TrackSource, read_tracks
+from ..runtime.alphabet import Steps, Symbols, column_names
+from ..runtime.errors import InputError, LimitError, option, warn
 from ..runtime.evidence import several
 from ..runtime.models import ModelSet, Sightings
-from ..tracking.classifying import tracklets
 from ..tracking.ring import Ring
 from ..tracking.tracklets import Stepping, Tracklets, cut_into_steps
+from ..workflows.progress import Progress, quietly
+from ..workflows.targets import Source, StepOptions, is_source, read_targets
 from .folder import write_folder
 from .forms import Mixture, find_forms, spread
 from .legs import Examples
@@ -28,15 +28,12 @@ from .writing import grammar_text
 Item = TypeVar("Item")
 Sensors = Mapping[Any, Any]
 Directions = int | str | Sequence[str]
-# Wraps the labels as they are worked through, as a progress bar does.
-Progress = Callable[[list[str]], Iterable[str]]
 
 MAX_STEPS = 5_000
 # A label is learnt from at most this many examples, and about this many steps in all orientations.
 MOST_EXAMPLES = 500
 MOST_STEPS = 200_000
 _FIRST_ERROR_RATE = 0.1
-_AS_SAVED = TrackOptions()
 
 
 @dataclass(frozen=True)
@@ -62,17 +59,43 @@ class Learnt:
 
 
 def learn(
-    examples: Mapping[str, Iterable[Sightings]] | Iterable[tuple[str | None, Sightings]],
+    examples: "Mapping[str, Iterable[Sightings]] | Iterable[tuple[str | None, Sightings]] | Source",
+    options: TrackOptions = AS_SAVED,
     *,
     directions: Directions | None = None,
     missing: str | None = None,
     invariant: str | Iterable[str] = (),
-    progress: Progress = iter,
+    progress: Progress = quietly,
+    **steps: Unpack[StepOptions],
 ) -> Learnt:
-    """Learn from each label's sequences, or from pairs of a label and a sequence."""
+    """Learn from each label's sequences, pairs of a label and a sequence, or a labelled input."""
+    given: Any = examples
+    stepping = Stepping(**steps)
+    if isinstance(given, Mapping):
+        given = [(label, each) for label, own in given.items() for each in several(own)]
+    elif is_source(given):
+        vocabulary = Vocabulary(ring_of(directions or DIRECTIONS), invariances(invariant))
+        symbols = Symbols((*vocabulary.directions, *filter(None, [missing])))
+        targets = read_targets(vocabulary.parser, given, options, stepping, symbols)
+        if targets.tracks and missing:
+            raise InputError(
+                f"{option('missing')} is for symbols: tracks' gaps are found by their times"
+            )
+        if targets.tracks:
+            found = progress(targets.tracklets(), len(targets), "examples")
+            return _from_tracklets(found, vocabulary, stepping, progress)
+        given = ((each.label, each.sensors) for each in targets)
+    return _from_symbols(given, directions, missing, invariances(invariant), progress)
+
+
+def _from_symbols(
+    examples: Iterable[tuple[str | None, Sightings]],
+    directions: Directions | None,
+    missing: str | None,
+    invariant: tuple[str, ...],
+    progress: Progress,
+) -> Learnt:
     ring = () if directions is None else ring_of(directions)
-    if isinstance(examples, Mapping):
-        examples = [(label, each) for label, own in examples.items() for each in several(own)]
     reader = Symbols((*ring, *filter(None, [missing])))
     labelled = _by_label((label, _sensors(each, reader)) for label, each in several(examples))
     steps = [
@@ -84,9 +107,7 @@ def learn(
     if not ring + others:
         raise InputError("the examples have no symbols")
     missing_rate = min((counts[missing or ""] + 1) / (len(steps) + 2), 0.9)
-    vocabulary = Vocabulary(
-        ring, invariances(invariant), _FIRST_ERROR_RATE, others, None, missing, missing_rate
-    )
+    vocabulary = Vocabulary(ring, invariant, _FIRST_ERROR_RATE, others, None, missing, missing_rate)
     # The noise shows only against forms, and the forms depend on the noise.
     rough = _search(labelled, vocabulary, progress)
     misread = [cuts.misread() for mixture in rough.values() for cuts in mixture.forms]
@@ -96,25 +117,19 @@ def learn(
 
 
 def learn_tracks(
-    source: Any,
-    options: TrackOptions = _AS_SAVED,
+    source: TrackSource,
+    options: TrackOptions = AS_SAVED,
     *,
     directions: Directions = DIRECTIONS,
     invariant: str | Iterable[str] = (),
-    step: float | None = None,
-    every: float | None = None,
+    **steps: Unpack[StepOptions],
 ) -> Learnt:
-    """Learn from the labelled tracks of a path or a frame."""
-    vocabulary = Vocabulary(ring_of(directions), invariances(invariant))
-    found = tracklets(vocabulary.parser, source, options, step=step, every=every, bridge_gaps=True)
-    return learn_tracklets(found, vocabulary, Stepping(step, every))
+    """Learn from an input that is known to hold labelled tracks."""
+    return learn(read_tracks(source, options), directions=directions, invariant=invariant, **steps)
 
 
-def learn_tracklets(
-    found: Iterable[Tracklets],
-    vocabulary: Vocabulary,
-    stepping: Stepping,
-    progress: Progress = iter,
+def _from_tracklets(
+    found: Iterable[Tracklets], vocabulary: Vocabulary, stepping: Stepping, progress: Progress
 ) -> Learnt:
     labelled = _by_label((each.label, each) for each in found)
     # A pause is no part of a shape, so stops get a symbol only if some label is mostly at rest.
@@ -125,7 +140,7 @@ def learn_tracklets(
             label: [cut_into_steps(each.tracks, each.motion, ring, stepping) for each in own]
             for label, own in labelled.items()
         }
-    alphabet, moving = vocabulary.parser.engine.alphabet, {}
+    alphabet, moving = vocabulary.parser.alphabet, {}
     for label, own in labelled.items():
         moving[label] = [each.tables(alphabet) for each in own if not each.reason]
         if not moving[label]:
@@ -133,9 +148,7 @@ def learn_tracklets(
                 f"no track of {label!r} has a step: for {own[0].id!r}, {own[0].reason}"
             )
         if idle := len(own) - len(moving[label]):
-            warnings.warn(
-                f"left out {idle:,} of the tracks of {label!r}, with no steps", stacklevel=3
-            )
+            warn(f"left out {idle:,} of the tracks of {label!r}, with no steps")
     return _written(_search(moving, vocabulary, progress), vocabulary)
 
 
@@ -146,7 +159,15 @@ def _time_at_rest(steps: Tracklets) -> float:
 
 def _sensors(target: Sightings, reader: Symbols) -> Sensors:
     sensors = target if isinstance(target, Mapping) else {None: target}
-    return {sensor: reader.steps(own) for sensor, own in sensors.items()}
+    return {sensor: _steps(own, reader) for sensor, own in sensors.items()}
+
+
+def _steps(sequence: Any, reader: Symbols) -> Steps:
+    """A frame's columns are symbols that the reader has yet to meet."""
+    if not (names := column_names(sequence)):
+        return reader.steps(sequence)
+    named = Symbols(names)
+    return [dict(zip(names, row, strict=True)) for row in named.observe(named.steps(sequence))]
 
 
 def _by_label(pairs: Iterable[tuple[str | None, Item]]) -> dict[str, list[Item]]:
@@ -156,10 +177,11 @@ def _by_label(pairs: Iterable[tuple[str | None, Item]]) -> dict[str, list[Item]]
     unlabelled = labelled.pop("", [])
     if not labelled:
         raise InputError(
-            'no example has a label: give JSON Lines a "label", or tracks a label column (--columns label=COLUMN names one)'
+            'no example has a label: give JSON Lines a "label", or tracks a label column '
+            f"({option('columns', label='COLUMN')} names one)"
         )
     if unlabelled:
-        warnings.warn(f"left out {len(unlabelled):,} of the examples, with no label", stacklevel=3)
+        warn(f"left out {len(unlabelled):,} of the examples, with no label")
     return dict(sorted(labelled.items()))
 
 
@@ -167,11 +189,11 @@ def _search(
     labelled: Mapping[str, Sequence[Sensors]], vocabulary: Vocabulary, progress: Progress
 ) -> dict[str, Mixture]:
     mixtures = {}
-    for label in progress(list(labelled)):
+    for label in progress(labelled, len(labelled), "labels"):
         longest = max(len(steps) for each in labelled[label] for steps in each.values())
         if longest > MAX_STEPS:
             raise LimitError(
-                f"an example of {label!r} has over {MAX_STEPS:,} steps: cut it into pieces, or give tracks a larger --step"
+                f"an example of {label!r} has over {MAX_STEPS:,} steps: cut it into pieces, or give tracks a larger {option('step')}"
             )
         room = max(MOST_STEPS // ((longest + 1) * max(len(vocabulary.turned), 4)), 8)
         chosen = spread(labelled[label], min(room, MOST_EXAMPLES))

@@ -5,13 +5,13 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 from fractions import Fraction
 
-from ..compiler.emission import build_emission
-from ..compiler.grammar import Toss
+from ..compiler.checks.settings import Settings
+from ..compiler.grammar import Outcome
+from ..compiler.passes.emission import build_emission
 from ..compiler.pipeline import Checked
-from ..compiler.settings import Settings
 from ..language.syntax import Directive
 from ..runtime.tables import Floats, Tables
-from .numbers import Knob, number_spans
+from .numbers import Parameter, number_spans
 
 _TOSSED = ("dropped", "spurious", "repeat")
 _EMITTING = ("noise", "confuse", "missing", "still")
@@ -31,7 +31,7 @@ def noise_directives(checked: Checked) -> Iterator[Directive]:
             yield statement
 
 
-def written_rates(checked: Checked) -> dict[Knob, float]:
+def written_rates(checked: Checked) -> dict[Parameter, float]:
     return {
         (directive, place): float(Fraction(span.text.strip("[]")))
         for directive in noise_directives(checked)
@@ -41,7 +41,7 @@ def written_rates(checked: Checked) -> dict[Knob, float]:
 
 def fit_noise(
     checked: Checked, tables: Tables, tosses: Mapping[object, float], emitted: Floats
-) -> dict[Knob, float]:
+) -> dict[Parameter, float]:
     """Each emission number in turn gets its best value given the others, which never does worse."""
     settings, symbols = checked.settings, (*tables.terminals, tables.missing)
     seen = [
@@ -59,11 +59,11 @@ def fit_noise(
             count * math.log(chance) if chance > 0 else -math.inf for chance, count in chances
         )
 
-    fitted: dict[Knob, float] = {}
+    fitted: dict[Parameter, float] = {}
     for directive in noise_directives(checked):
         if directive.name in _TOSSED:
             happened, other = (
-                tosses.get(Toss(directive.name, side), 0.0) for side in (True, False)
+                tosses.get(Outcome(directive.name, side), 0.0) for side in (True, False)
             )
             if getattr(settings, directive.name) and happened + other:
                 fitted[directive, 0] = min(max(happened / (happened + other), _MARGIN), 1 - _MARGIN)

@@ -4,27 +4,27 @@ import math
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
-from ..compiler.grammar import Toss
+from ..compiler.grammar import Outcome
 from ..compiler.pipeline import Checked
 from ..language.source import Span
 from ..language.syntax import Alternative, Cycle, Directive, Repeat
 
 # An alternative's probability, an `@p`, or the nth number of a directive.
-Knob = Alternative | Repeat | Cycle | tuple[Directive, int]
+Parameter = Alternative | Repeat | Cycle | tuple[Directive, int]
 
 
 @dataclass
-class Choice:
+class Distribution:
     """Rivals whose probabilities sum to 1. Alternatives written twice are one rival."""
 
     name: str
-    rivals: list[tuple[Alternative, ...] | Toss]
+    rivals: list[tuple[Alternative, ...] | Outcome]
     probabilities: list[float]
 
 
-def choices_of(checked: Checked, fewest_rivals: int = 2) -> Iterator[Choice]:
+def choices_of(checked: Checked, fewest_rivals: int = 2) -> Iterator[Distribution]:
     """Yield the main file's choices. An `@p` is one, however many rules it was lowered to."""
-    grammar, tossed = checked.require_valid(), set()
+    grammar, seen = checked.require_valid(), set()
     for name, productions in grammar.productions.items():
         rivals = [each.written_as for each in productions]
         if (
@@ -33,11 +33,11 @@ def choices_of(checked: Checked, fewest_rivals: int = 2) -> Iterator[Choice]:
             or len(rivals) < fewest_rivals
         ):
             continue
-        if isinstance(rivals[0], Toss):
-            if rivals[0].owner in tossed:
+        if isinstance(rivals[0], Outcome):
+            if rivals[0].owner in seen:
                 continue
-            tossed.add(rivals[0].owner)
-        yield Choice(
+            seen.add(rivals[0].owner)
+        yield Distribution(
             grammar.helpers.get(name, name),
             rivals,
             [float(each.probability) for each in productions],
@@ -45,10 +45,10 @@ def choices_of(checked: Checked, fewest_rivals: int = 2) -> Iterator[Choice]:
 
 
 def settings_of(
-    checked: Checked, choice: Choice, probabilities: list[float]
-) -> Iterator[tuple[Knob, float]]:
+    checked: Checked, choice: Distribution, probabilities: list[float]
+) -> Iterator[tuple[Parameter, float]]:
     for rival, probability in zip(choice.rivals, probabilities, strict=True):
-        if not isinstance(rival, Toss):
+        if not isinstance(rival, Outcome):
             weights = [checked.shares.of[each] for each in rival]
             parts = (float(weight / (sum(weights) or 1)) for weight in weights)
             yield from zip(rival, (probability * part for part in parts), strict=True)
@@ -62,11 +62,11 @@ def number_spans(directive: Directive) -> list[Span]:
     return [directive.words[-1].span]
 
 
-def rewritten(text: str, values: Mapping[Knob, float], digits: int) -> str:
+def rewritten(text: str, values: Mapping[Parameter, float], digits: int) -> str:
     """Return the text with these numbers in it, and all else as it was."""
     pieces: list[str] = []
     done = 0
-    edits = (_edit(knob, _spelt(value, digits)) for knob, value in values.items())
+    edits = (_edit(parameter, _spelt(value, digits)) for parameter, value in values.items())
     # A last item's `@p` and its alternative's number may go in at one place.
     for start, end, written in sorted(edits, key=lambda edit: (*edit[:2], "[" in edit[2])):
         pieces += (text[done:start], written)
@@ -81,14 +81,16 @@ def _spelt(value: float, digits: int) -> str:
     return f"{max(value, 1e-300):.{digits}g}" if value else "0"
 
 
-def _edit(knob: Knob, number: str) -> tuple[int, int, str]:
-    if isinstance(knob, tuple):
-        span = number_spans(knob[0])[knob[1]]
-        return span.start, span.end, f"[{number}]" if knob[0].name == "confuse" else number
-    if isinstance(knob, Alternative):
-        old, new, joint = knob.weight, f"[{number}]", " "
+def _edit(parameter: Parameter, number: str) -> tuple[int, int, str]:
+    if isinstance(parameter, tuple):
+        span = number_spans(parameter[0])[parameter[1]]
+        return span.start, span.end, f"[{number}]" if parameter[0].name == "confuse" else number
+    if isinstance(parameter, Alternative):
+        old, new, joint = parameter.weight, f"[{number}]", " "
     else:
-        old, new, joint = knob.chance, f"@{number}", ""
+        old, new, joint = parameter.chance, f"@{number}", ""
     return (
-        (old.span.start, old.span.end, new) if old else (knob.span.end, knob.span.end, joint + new)
+        (old.span.start, old.span.end, new)
+        if old
+        else (parameter.span.end, parameter.span.end, joint + new)
     )

@@ -3,20 +3,25 @@ scored is always what will be saved.
 """
 
 import math
-import warnings
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any
+from itertools import count
+from typing import Any, Unpack
 
 from ..compiler import loading
-from ..compiler.pipeline import Checked, build_tables, check_stored, robust_grammar
+from ..compiler.pipeline import Checked, build_parser, check_stored, robust_grammar
+from ..formats.tracks import AS_SAVED, TrackOptions
 from ..language.diagnostics import listing
-from ..runtime.errors import InputError
+from ..runtime.errors import InputError, warn
+from ..runtime.models import Sightings
 from ..runtime.parser import Parser
+from ..tracking.tracklets import Stepping
+from ..workflows.progress import Progress, quietly
+from ..workflows.targets import Source, StepOptions, is_source, read_targets
 from .counts import Corpus, Counts
 from .noise import fit_noise, noise_directives, written_rates
-from .numbers import Choice, Knob, choices_of, rewritten, settings_of
+from .numbers import Distribution, Parameter, choices_of, rewritten, settings_of
 
 _EXACT_DIGITS = 17
 _SAVED_DIGITS = (6, 9, 12, _EXACT_DIGITS)
@@ -37,21 +42,22 @@ class Training:
 
 
 def train(
-    grammar: loading.Location | Parser,
-    sequences: Iterable[Any],
+    grammar: loading.GrammarLike,
+    sequences: "Iterable[Sightings] | Source",
+    options: TrackOptions = AS_SAVED,
     *,
     iterations: int = 100,
     tolerance: float = 1e-7,
     pseudocount: float = 0.01,
     noise: bool = False,
     jobs: int | None = 1,
-    on_round: Callable[[float], object] = lambda objective: None,
+    progress: Progress = quietly,
+    **steps: Unpack[StepOptions],
 ) -> Training:
     """Fit the main file's probabilities, and with `noise` those of the robustness directives."""
     if not (0 <= pseudocount < math.inf and tolerance >= 0):
         raise InputError("the pseudocount and the tolerance must be numbers from 0 up")
-    parser = grammar if isinstance(grammar, Parser) else loading.load(grammar)
-    checked = check_stored(parser.tables.sources)
+    checked = loading.check(parser := loading.load(grammar))
     if noise:
         checked = _with_own_noise(checked)
     if checked.settings.normalize.get(checked.unit.main.source) == "global":
@@ -60,12 +66,17 @@ def train(
         checked = _with_text(
             checked, rewritten(checked.unit.main.source.text, values, _EXACT_DIGITS)
         )
-        parser = Parser(build_tables(checked))
-    corpus = Corpus(parser, sequences)
+        parser = build_parser(checked)
+    examples: Any = sequences
+    stepping = Stepping(**steps)
+    if is_source(examples):
+        targets = read_targets(parser, examples, options, stepping)
+        examples = (each.sensors for each in targets if not each.reason)
+    corpus = Corpus(parser, examples)
     if not corpus.size:
         raise InputError("there are no sequences to train on")
     objectives: list[float] = []
-    while True:
+    for _ in progress(count(), iterations + 1, "rounds"):
         counts = corpus.count(parser, noise, jobs)
         uses, choices = _uses(checked, counts), list(choices_of(checked))
         if not objectives:
@@ -78,18 +89,17 @@ def train(
         trained = [choice for choice, some in zip(choices, used, strict=True) if some]
         prior = sum(math.log(p) for choice in trained for p in choice.probabilities if p)
         objectives.append(counts.log_likelihood + pseudocount * prior)
-        on_round(objectives[-1])
         gain = objectives[-1] - objectives[-2] if len(objectives) > 1 else math.inf
         converged = gain <= tolerance * max(abs(objectives[-1]), 1)
         if converged or len(objectives) > iterations:
             break
         rates = fit_noise(checked, parser.tables, uses, counts.emissions) if noise else {}
         checked = _improved(checked, trained, uses, pseudocount, rates)
-        parser = Parser(build_tables(checked))
+        parser = build_parser(checked)
     saved = _rounded(checked, trained, noise) if len(objectives) > 1 else checked
     return Training(
         saved.unit.main.source.text,
-        Parser(build_tables(saved)),
+        build_parser(saved),
         objectives,
         counts.log_likelihood,
         converged,
@@ -102,7 +112,7 @@ def _with_text(checked: Checked, text: str) -> Checked:
     return check_stored(texts | {next(iter(texts)): text})
 
 
-def _as_they_are(checked: Checked, choices: Iterable[Choice]) -> dict[Knob, float]:
+def _as_they_are(checked: Checked, choices: Iterable[Distribution]) -> dict[Parameter, float]:
     return dict(
         each for choice in choices for each in settings_of(checked, choice, choice.probabilities)
     )
@@ -124,32 +134,29 @@ def _with_own_noise(checked: Checked) -> Checked:
 def _uses(checked: Checked, counts: Counts) -> dict[object, float]:
     uses: dict[object, float] = defaultdict(float)
     productions = (each for own in robust_grammar(checked).productions.values() for each in own)
-    for production, count in zip(productions, counts.productions.tolist(), strict=True):
-        uses[production.written_as] += count
+    for production, used in zip(productions, counts.productions.tolist(), strict=True):
+        uses[production.written_as] += used
     return uses
 
 
-def _warn(corpus: Corpus, counts: Counts, unused: list[Choice]) -> None:
+def _warn(corpus: Corpus, counts: Counts, unused: list[Distribution]) -> None:
     if counts.impossible == corpus.size:
         raise InputError("the grammar can produce none of the sequences: `scfgc parse` says why")
     if counts.impossible:
-        warnings.warn(
-            f"left out {counts.impossible:,} of {corpus.size:,} sequences that the grammar cannot produce",
-            stacklevel=3,
+        warn(
+            f"left out {counts.impossible:,} of {corpus.size:,} sequences that the grammar cannot produce"
         )
     if unused:
         names = listing(dict.fromkeys(choice.name for choice in unused))
-        warnings.warn(
-            f"the data never uses a choice of {names}, so its probabilities stay", stacklevel=3
-        )
+        warn(f"the data never uses a choice of {names}, so its probabilities stay")
 
 
 def _improved(
     checked: Checked,
-    trained: list[Choice],
+    trained: list[Distribution],
     uses: dict[object, float],
     pseudocount: float,
-    rates: dict[Knob, float],
+    rates: dict[Parameter, float],
 ) -> Checked:
     """The M step. Pseudocounts can favour endless recursion, and then a shorter step is taken."""
     for stride in (*(0.5**halvings for halvings in range(20)), 0):
@@ -172,7 +179,7 @@ def _improved(
     return checked
 
 
-def _rounded(checked: Checked, trained: list[Choice], noise: bool) -> Checked:
+def _rounded(checked: Checked, trained: list[Distribution], noise: bool) -> Checked:
     """Return the grammar with as few digits as leave its checks as they are."""
     values = _as_they_are(checked, trained)
     if noise:

@@ -12,8 +12,8 @@ import numpy as np
 from ..compiler import loading
 from ..language.printer import format_text
 from ..language.syntax import can_be_quoted, quote
-from ..runtime.alphabet import Likelihoods, Observations
-from ..runtime.errors import InputError, LimitError
+from ..runtime.alphabet import Observations
+from ..runtime.errors import InputError, LimitError, option
 from ..runtime.parser import Parser
 from ..runtime.tables import Floats, Integers
 
@@ -58,7 +58,9 @@ def ring_of(directions: int | str | Sequence[str]) -> tuple[str, ...]:
         directions = int(words[0]) if re.fullmatch(r"\d{1,9}", directions.strip()) else words
     size = directions if isinstance(directions, int) else len(directions)
     if not 3 <= size <= MAX_TERMINALS:
-        raise InputError(f"--directions takes a number from 3 to {MAX_TERMINALS}, or so many names")
+        raise InputError(
+            f"{option('directions')} takes a number from 3 to {MAX_TERMINALS}, or so many names"
+        )
     if not isinstance(directions, int):
         return tuple(directions)
     if len(_COMPASS) % size == 0:
@@ -69,7 +71,9 @@ def ring_of(directions: int | str | Sequence[str]) -> tuple[str, ...]:
 def invariances(words: str | Iterable[str]) -> tuple[str, ...]:
     asked = set((words if isinstance(words, str) else " ".join(words)).replace(",", " ").split())
     if unknown := asked.difference(_INVARIANCES):
-        raise InputError(f"--invariant takes rotation, mirror or both, not {min(unknown)!r}")
+        raise InputError(
+            f"{option('invariant')} takes rotation, mirror or both, not {min(unknown)!r}"
+        )
     return tuple(word for word in _INVARIANCES if word in asked)
 
 
@@ -87,14 +91,18 @@ class Vocabulary:
     def __post_init__(self) -> None:
         symbols = self.terminals + (() if self.missing is None else (self.missing,))
         if self.invariant and not self.directions:
-            raise InputError('--invariant needs a ring: give one, as in --directions "n e s w"')
+            raise InputError(
+                f"{option('invariant')} needs a ring: give one, as in {option('directions', 'n e s w')}"
+            )
         if len(self.terminals) > MAX_TERMINALS:
             raise LimitError(f"the examples have over {MAX_TERMINALS} symbols: merge the rare ones")
         for symbol in symbols:
             if not (can_be_quoted(symbol) and symbol.isprintable()):
                 raise InputError(f"a grammar cannot spell the symbol {symbol!r}: rename it")
             if symbols.count(symbol) > 1:
-                raise InputError(f"{symbol!r} is named twice by --directions and --missing")
+                raise InputError(
+                    f"{symbol!r} is named twice by {option('directions')} and {option('missing')}"
+                )
 
     @property
     def for_tracks(self) -> bool:
@@ -111,9 +119,9 @@ class Vocabulary:
     @cached_property
     def turned(self) -> Integers:
         """Orientations by terminals: what each becomes."""
-        return np.argsort(self._columns)[
-            self.parser.engine.alphabet.turned[:, self._columns]
-        ].astype(np.int32)
+        return np.argsort(self._columns)[self.parser.alphabet.turned[:, self._columns]].astype(
+            np.int32
+        )
 
     @cached_property
     def _columns(self) -> list[int]:
@@ -121,10 +129,7 @@ class Vocabulary:
 
     def likelihoods(self, sensors: Mapping[Any, Observations]) -> Floats:
         """Return each step's likelihood for each terminal, fused and noisy as `classify` has it."""
-        alphabet, steps = self.parser.engine.alphabet, self.parser.fuse(sensors)
-        if not isinstance(steps, Likelihoods):
-            steps = alphabet.likelihoods(alphabet.observe(steps))
-        return steps.table[:, self._columns]
+        return self.parser.alphabet.weigh(self.parser.fuse(sensors)).table[:, self._columns]
 
     @cached_property
     def text(self) -> str:

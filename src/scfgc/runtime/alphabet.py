@@ -3,12 +3,12 @@
 from collections.abc import Container, Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, TypeGuard
+from typing import Any, Protocol, TypeGuard
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
-from .errors import InputError
+from .errors import InputError, warn
 from .tables import Floats, Integers, Orientation, Tables
 
 Step = str | Mapping[str, float] | NDArray[Any] | None
@@ -33,8 +33,29 @@ class Likelihoods:
         return Likelihoods(table, np.pad(self.log_scales, (0, steps)))
 
 
+class Frame(Protocol):
+    """A frame of pandas or Polars, or an Arrow table."""
+
+    @property
+    def columns(self) -> Any: ...
+
+
+class NamedLikelihoods:
+    """A steps-by-symbols array whose columns are these symbols, in any order."""
+
+    def __init__(self, table: ArrayLike, symbols: Iterable[str]) -> None:
+        self.table, self.columns = np.asarray(table), list(symbols)
+        if self.table.shape[1:] != (len(self.columns),):
+            raise InputError(
+                f"{len(self.columns)} symbols cannot name a table of {self.table.shape}"
+            )
+
+    def __getitem__(self, symbol: str) -> NDArray[Any]:
+        return self.table[:, self.columns.index(symbol)]
+
+
 Steps = list[Step] | NDArray[Any] | Likelihoods
-Observations = Iterable[Step] | NDArray[Any] | Likelihoods
+Observations = Iterable[Step] | NDArray[Any] | Frame | Likelihoods
 
 _DENSE_CELLS = 4096
 
@@ -89,6 +110,8 @@ class Symbols:
             return [*split_symbols(sequence, self.index)]
         if isinstance(sequence, list | Likelihoods) or _is_table(sequence):
             return sequence  # type: ignore[return-value]
+        if names := column_names(sequence):
+            return self._in_order(sequence, names)
         if isinstance(sequence, Mapping) or not isinstance(sequence, Iterable):
             raise InputError(f"a sequence is a list of steps, not {type(sequence).__name__}")
         return list(sequence)
@@ -124,7 +147,20 @@ class Symbols:
             own[: len(table)] = table
         return padded
 
-    def _fill(self, row: Floats, step: Step) -> None:
+    def _in_order(self, frame: Any, names: list[Any]) -> Floats:
+        known = [name for name in names if name in self.index]
+        if not known or len(set(known)) < len(known):
+            raise InputError(f"name each column once, by a symbol such as {self.symbols[0]!r}")
+        if others := [repr(name) for name in names if name not in self.index]:
+            warn(f"left out the columns that name no symbol: {', '.join(others[:20])}")
+        table = np.zeros((len(frame[known[0]]), len(self.symbols)))
+        try:
+            table[:, [self.index[name] for name in known]] = np.transpose([frame[n] for n in known])
+        except (TypeError, ValueError) as error:
+            raise InputError(f"likelihoods are numbers: {error}") from error
+        return table
+
+    def _fill(self, row: Floats, step: Any) -> None:
         # A symbol that the grammar lacks is one that it never emits, so it adds nothing.
         if step is None:
             row[:] = 1
@@ -137,6 +173,8 @@ class Symbols:
                     raise TypeError(f"symbols are strings, not {symbol!r}")
                 if symbol in self.index:
                     row[self.index[symbol]] = likelihood
+        elif hasattr(step, "keys") and all(isinstance(key, str) for key in step.keys()):  # noqa: SIM118
+            self._fill(row, dict(step))  # A row of a pandas frame.
         elif np.ndim(step) != 1:
             raise TypeError(f"{step!r} is not a symbol, a map of likelihoods or None")
         elif len(step) != len(row):
@@ -180,6 +218,20 @@ class Alphabet(Symbols):
         peaks = observed.max(axis=1, initial=0.0)
         peaks[peaks == 0] = 1
         return Likelihoods(self.emission.apply(observed / peaks[:, None]), np.log(peaks))
+
+    def weigh(self, steps: Steps) -> Likelihoods:
+        return steps if isinstance(steps, Likelihoods) else self.likelihoods(self.observe(steps))
+
+
+def column_names(sequence: object) -> list[Any]:
+    return list(getattr(sequence, "column_names", getattr(sequence, "columns", ())))
+
+
+def brief(step: Step) -> str:
+    """Spell a step in a word: `?` if it is unknown, and `~` with the likeliest if it is soft."""
+    if isinstance(step, Mapping):
+        return "~" + max(step, key=step.__getitem__, default="")
+    return step if isinstance(step, str) else "?"
 
 
 def all_symbols(steps: Steps) -> TypeGuard[list[str | None]]:

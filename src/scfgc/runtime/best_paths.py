@@ -4,12 +4,12 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from .arithmetic import BEST, Numbers
-from .backtrack import backtrack
 from .engine import SENTENCES, Engine, runner
 from .evidence import Evidence
-from .sweep import SENTENCE
-from .tables import ROW_COUNT, TARGET, TOP_COUNT, Floats, Integers
+from .kernels.arithmetic import BEST, Numbers
+from .kernels.backtrack import backtrack
+from .kernels.sweep import SENTENCE
+from .tables import EDGE_SCAN, KIND, LABEL, ROW_COUNT, TARGET, TOP_COUNT, Floats, Integers
 
 _ORIENTATION_TIE = 1e-13
 
@@ -18,7 +18,7 @@ class BestPaths:
     """Each method takes one sequence. Logs include the orientation's share, but not the scales."""
 
     def __init__(self, engine: Engine) -> None:
-        self.engine, self._machine = engine, engine.machine(BEST)
+        self.engine, self._inside = engine, engine.inside(BEST)
         tables = engine.tables
         states = tables.sections[ROW_COUNT] + tables.sections[TOP_COUNT]
         arrivals = np.searchsorted(tables.edges[:, TARGET], np.arange(states + 1)).astype(np.int32)
@@ -34,23 +34,32 @@ class BestPaths:
         path, log = self._walk(evidence, self.engine.encoder.rows(evidence, BEST), orientation)
         return (path, orientation, log + self._log_share) if log > -np.inf else None
 
-    def above(self, evidence: Evidence, floor: float) -> Iterator[Integers]:
-        """Yield the best path of each orientation in which that beats `floor`, share aside."""
-        rows = self.engine.encoder.rows(evidence, BEST)
+    def terminals_above(self, likelihoods: Floats, floor: float) -> Iterator[Integers]:
+        """Yield each step's terminal in the best path of each orientation that beats `floor`.
+
+        Of the terminals that one name chooses between, it is always the first.
+        """
+        encoder, tables = self.engine.encoder, self.engine.tables
+        evidence = Evidence.of_likelihoods(likelihoods, None, [len(likelihoods)])
+        rows = encoder.rows(evidence, BEST)
         for orientation in np.flatnonzero(self._by_orientation(evidence) - self._log_share > floor):
-            yield self._walk(evidence, rows, int(orientation))[0]
+            path, _ = self._walk(evidence, rows, int(orientation))
+            taken = tables.edges[path[path >= 0][::-1]]
+            yield tables.choices[
+                encoder.choice_starts[taken[taken[:, KIND] == EDGE_SCAN, LABEL]], 1
+            ]
 
     def _by_orientation(self, evidence: Evidence) -> Floats:
-        return self._machine.score(evidence, SENTENCES, curves=False).totals[0, :-1, SENTENCE]
+        return self._inside.score(evidence, SENTENCES, curves=False).totals[0, :-1, SENTENCE]
 
     def _walk(self, evidence: Evidence, rows: Numbers, orientation: int) -> tuple[Integers, float]:
-        machine, steps = self._machine, len(evidence.codes)
+        inside, steps = self._inside, len(evidence.codes)
         memory, view = (
-            machine.borrow(steps, keep=True),
+            inside.borrow(steps, keep=True),
             self.engine.encoder.views[orientation : orientation + 1],
         )
         log = float(
-            machine.run(memory, evidence, SENTENCES, views=view, rows=rows).totals[0, 0, SENTENCE]
+            inside.run(memory, evidence, SENTENCES, views=view, rows=rows).totals[0, 0, SENTENCE]
         )
         top = memory.top.reshape(memory.kept.shape[1], -1)
         chart = (top, memory.kept[0], memory.store[0], memory.directory[0, :, -1].copy())
@@ -61,8 +70,8 @@ class BestPaths:
                 np.empty((steps + 1, 2), np.int32),
             )
             length = runner(backtrack, BEST)(
-                lambda: machine.seconds(evidence) / 4,
+                lambda: inside.seconds(evidence) / 4,
                 (*self._automaton, *chart, rows, view[0], evidence.codes, path, callers),
             )
-        machine.give_back(memory)
+        inside.give_back(memory)
         return path[:length], log

@@ -8,7 +8,16 @@ import numpy as np
 
 from .alphabet import Likelihoods, Symbols
 from .errors import InputError
-from .fusion import FUSIONS, POOLS, Weights, fuse_steps, normalise_logs, pool_logs, sensor_weights
+from .fusion import (
+    FUSIONS,
+    POOLS,
+    Fusion,
+    Weights,
+    fuse_steps,
+    normalise_logs,
+    pool_logs,
+    sensor_weights,
+)
 from .parser import Parser
 from .tables import Floats, Orientation
 
@@ -39,7 +48,7 @@ class View(NamedTuple):
 
 @dataclass(frozen=True)
 class Method:
-    fusion: str = "joint"
+    fusion: Fusion = "joint"
     weights: Weights = None
     unfinished: bool = False
     per_sensor: bool = False
@@ -68,7 +77,7 @@ class Scoring:
     def __init__(self, parsers: Mapping[str, Parser]) -> None:
         self.parsers, self.names = parsers, list(parsers)
         self.log_priors = np.log([parser.tables.prior for parser in parsers.values()])
-        alphabets = [parser.engine.alphabet for parser in parsers.values()]
+        alphabets = [parser.alphabet for parser in parsers.values()]
         everything = [*(a.terminals for a in alphabets), *(a.symbols for a in alphabets)]
         self.alphabet = Symbols(
             dict.fromkeys(symbol for symbols in everything for symbol in symbols)
@@ -90,7 +99,7 @@ class Scoring:
         self, name: str, observed: Floats, sensors: list[Hashable], view: View, method: Method
     ) -> Likelihoods:
         """`observed` is sensors by steps by the set's symbols."""
-        alphabet, own = self.parsers[name].engine.alphabet, observed[:, :, self._columns[name]]
+        alphabet, own = self.parsers[name].alphabet, observed[:, :, self._columns[name]]
         if view.fused:
             return fuse_steps(alphabet, own, sensor_weights(sensors, method.weights), method.fusion)
         return alphabet.likelihoods(own[sensors.index(view.sensor)])
@@ -105,7 +114,7 @@ class Scoring:
         if (highest := pooled.max()) > -np.inf:
             place = int(np.argmax(pooled >= highest - _POSTERIOR_TIE))
             best = self.names[place]
-            poses = self.parsers[best].engine.alphabet.orientations
+            poses = self.parsers[best].alphabet.orientations
             if len(poses) > 1:
                 scores = method.combine(totals[place][:, :-1], views)
                 orientation = poses[int(np.argmax(scores >= scores.max() - _POSTERIOR_TIE))]

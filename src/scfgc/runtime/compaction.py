@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from .arithmetic import Arithmetic, Numbers
-from .rows import BASE, ENTRIES, HIGH, LOW, NOWHERE, OP, SLOTS, STORED
+from .kernels.arithmetic import Arithmetic, Numbers
+from .kernels.chart import BASE, ENTRIES, HIGH, LOW, NOWHERE, OP, SLOTS, STORED
 from .tables import (
     EDGE,
     EXTRA,

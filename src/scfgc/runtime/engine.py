@@ -1,5 +1,6 @@
 """Drives the kernels over one grammar's tables: picks the number system, and finds the memory."""
 
+from collections.abc import Callable
 from copy import copy
 from functools import cache
 from itertools import pairwise
@@ -8,13 +9,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .alphabet import Alphabet
-from .arithmetic import MOST_STEPS, PLAIN, WIDE, Arithmetic, Numbers
 from .errors import InputError
 from .evidence import Encoder, Evidence
-from .jit import Runner
-from .lanes import sweep_lanes
+from .kernels.arithmetic import MOST_STEPS, PLAIN, WIDE, Arithmetic, Numbers
+from .kernels.jit import Runner
+from .kernels.lanes import sweep_lanes
+from .kernels.sweep import PAUSED, SENTENCE, STEP, TASK, UNSURE, UNSURE_COUNT, sweep
 from .memory import Memory
-from .sweep import PAUSED, SENTENCE, STEP, TASK, UNSURE, UNSURE_COUNT, sweep
 from .tables import ROW_COUNT, STORED_CALLS, TOP_COUNT, Floats, Integers, Tables
 
 # Which of the SENTENCE and PREFIX probabilities to find. The other is left unset.
@@ -43,8 +44,8 @@ class Scores(NamedTuple):
     unsure: int
 
 
-class Machine:
-    """The tables in one number system."""
+class InsidePass:
+    """The inside pass over a grammar's tables, in one number system."""
 
     def __init__(self, engine: "Engine", arithmetic: Arithmetic) -> None:
         tables, encoder = engine.tables, engine.encoder
@@ -157,30 +158,36 @@ class Engine:
         self.step_cost = (
             len(self.alphabet.symbols) + len(tables.ops) * len(self.encoder.views) // 16
         )
-        self._machines: dict[Arithmetic, Machine] = {}
+        self._passes: dict[Arithmetic, InsidePass] = {}
 
     def with_limits(self, beam: float | None = None, widest: int = 0) -> "Engine":
         """Return an engine that reads this one's evidence."""
         twin = copy(self)
-        twin.beam, twin.widest, twin._machines = beam, widest, {}
+        twin.beam, twin.widest, twin._passes = beam, widest, {}
         return twin
 
-    def machine(self, arithmetic: Arithmetic) -> Machine:
-        if arithmetic not in self._machines:
-            self._machines[arithmetic] = Machine(self, arithmetic)
-        return self._machines[arithmetic]
+    def inside(self, arithmetic: Arithmetic) -> InsidePass:
+        if arithmetic not in self._passes:
+            self._passes[arithmetic] = InsidePass(self, arithmetic)
+        return self._passes[arithmetic]
 
-    def score(self, evidence: Evidence, wanted: Wanted = SENTENCES, curves: bool = False) -> Scores:
+    def exactly(
+        self, evidence: Evidence, attempt: Callable[[InsidePass, Evidence], Scores]
+    ) -> Scores:
+        """Attempt a batch in plain numbers, and again in wide ones where those were unsure."""
         # If most of the steps need wide numbers anyway, one kernel is quicker to load than two.
         short = sum(length for length in evidence.lengths if length <= MOST_STEPS)
-        first = PLAIN if 4 * short >= len(evidence.codes) else WIDE
-        scores = self.machine(first).score(evidence, wanted, curves)
+        scores = attempt(self.inside(PLAIN if 4 * short >= len(evidence.codes) else WIDE), evidence)
         if scores.unsure:
             unsure = scores.totals[:, -1, SENTENCE] == UNSURE
-            again = self.machine(WIDE).score(evidence.select(unsure), wanted, curves)
+            again = attempt(self.inside(WIDE), evidence.select(unsure))
             scores.totals[unsure] = again.totals
-            if curves:
+            if len(scores.curves):
                 scores.curves[np.repeat(unsure, evidence.lengths)] = again.curves
+        return scores
+
+    def score(self, evidence: Evidence, wanted: Wanted = SENTENCES, curves: bool = False) -> Scores:
+        scores = self.exactly(evidence, lambda inside, part: inside.score(part, wanted, curves))
         if evidence.log_scales is not None:
             _restore_scales(scores, evidence, evidence.log_scales)
         return scores

@@ -8,9 +8,9 @@ from typing import Any, NamedTuple, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from .alphabet import Alphabet, Likelihoods, SparseMap, Steps
-from .arithmetic import Arithmetic, Numbers
+from .alphabet import Alphabet, Likelihoods, SparseMap, Steps, column_names
 from .errors import InputError
+from .kernels.arithmetic import Arithmetic, Numbers
 from .tables import Floats, Integers, Tables
 
 Item = TypeVar("Item")
@@ -55,8 +55,8 @@ class Evidence(NamedTuple):
 
 
 def several(items: Iterable[Item]) -> Iterable[Item]:
-    if isinstance(items, str):
-        raise InputError("expected several sequences, not one string")
+    if isinstance(items, str) or column_names(items):
+        raise InputError("expected several sequences, not one string or frame")
     return items
 
 
@@ -142,11 +142,7 @@ class Encoder:
                 return Evidence.of_symbols(codes, lengths)
         except TypeError:
             pass  # Some step is soft.
-        alphabet = self.alphabet
-        parts = [
-            each if isinstance(each, Likelihoods) else alphabet.likelihoods(alphabet.observe(each))
-            for each in sequences
-        ]
+        parts = list(map(self.alphabet.weigh, sequences))
         table = np.concatenate([part.table for part in parts])
         return Evidence.of_likelihoods(
             table, np.concatenate([p.log_scales for p in parts]), lengths

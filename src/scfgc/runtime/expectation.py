@@ -1,15 +1,16 @@
 """Expected counts, and what each step really was: the outside pass, driven over a batch."""
 
 import math
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
-from .arithmetic import MOST_STEPS, PLAIN, WIDE, Arithmetic, Numbers
-from .engine import PREFIXES, SENTENCES, Engine, runner
+from .engine import PREFIXES, SENTENCES, Engine, InsidePass, Scores, runner
 from .evidence import Evidence
-from .outside import outside
-from .sweep import UNSURE
+from .kernels.arithmetic import Arithmetic, Numbers
+from .kernels.outside import outside
+from .kernels.sweep import UNSURE
 from .tables import Floats
 
 # An orientation with less of the posterior than this cannot change a double.
@@ -26,7 +27,7 @@ class Expectation(NamedTuple):
     filled: Floats
 
 
-class Expecter:
+class InsideOutside:
     def __init__(self, engine: Engine) -> None:
         self.engine = engine
 
@@ -106,24 +107,13 @@ class _Batch:
         """Count one sequence in one orientation, and return its log-probability there."""
         steps = slice(self.bounds[sequence], self.bounds[sequence + 1])
         one = Evidence.of_symbols(self.evidence.codes[steps], [steps.stop - steps.start])
-        log = UNSURE
-        if len(one.codes) <= MOST_STEPS:
-            log = self._run_in(PLAIN, one, orientation, log_count, by_step[steps])
-        return (
-            self._run_in(WIDE, one, orientation, log_count, by_step[steps])
-            if log == UNSURE
-            else log
-        )
+        attempt = partial(self._attempt, orientation, log_count, by_step[steps])
+        return self.engine.exactly(one, attempt).totals.item(0, 0, int(self.unfinished))
 
-    def _run_in(
-        self,
-        arithmetic: Arithmetic,
-        one: Evidence,
-        orientation: int,
-        log_count: float,
-        by_step: Floats,
-    ) -> float:
-        engine, machine = self.engine, self.engine.machine(arithmetic)
+    def _attempt(
+        self, orientation: int, log_count: float, by_step: Floats, inside: InsidePass, one: Evidence
+    ) -> Scores:
+        engine, arithmetic = self.engine, inside.arithmetic
         if arithmetic not in self._tables:
             edge_weights = arithmetic.from_logs(engine.tables.edge_logs[:, 0])
             self._tables[arithmetic] = engine.encoder.rows(self.evidence, arithmetic), edge_weights
@@ -131,16 +121,16 @@ class _Batch:
             self._tables[arithmetic],
             engine.encoder.views[orientation : orientation + 1],
         )
-        memory = machine.borrow(len(one.codes), keep=True)
-        scores = machine.run(memory, one, self.wanted, views=view, rows=rows)
+        memory = inside.borrow(len(one.codes), keep=True)
+        scores = inside.run(memory, one, self.wanted, views=view, rows=rows)
         log = UNSURE if scores.unsure else scores.totals.item(0, 0, int(self.unfinished))
         if math.isfinite(log) and (len(one.codes) or not self.unfinished):
             seed = arithmetic.from_logs(np.float64(log_count - log)).item()  # type: ignore[arg-type]
             automaton = (engine.tables.edges, edge_weights, self.edge_counts)
             runner(outside, arithmetic)(
-                lambda: 3 * machine.seconds(one),
+                lambda: 3 * inside.seconds(one),
                 (
-                    *machine.program,
+                    *inside.program,
                     *memory.arrays,
                     *memory.twins(),
                     *automaton,
@@ -152,5 +142,5 @@ class _Batch:
                     by_step,
                 ),
             )
-        machine.give_back(memory)
-        return log
+        inside.give_back(memory)
+        return scores

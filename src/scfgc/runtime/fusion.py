@@ -2,16 +2,17 @@
 
 import math
 from collections.abc import Hashable, Iterable, Mapping, Sequence
-from typing import Any
+from typing import Any, Literal, get_args
 
 import numpy as np
 
 from .alphabet import Alphabet, Likelihoods
-from .arithmetic import quiet_log
 from .errors import InputError
+from .kernels.arithmetic import quiet_log
 from .tables import Floats
 
-FUSIONS = ("joint", "exact", "log", "linear")
+Fusion = Literal["joint", "exact", "log", "linear"]
+FUSIONS = get_args(Fusion)
 POOLS = ("log", "linear")
 
 Posterior = Mapping[str, float]

@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .arithmetic import Arithmetic
 from .compaction import Compaction
-from .errors import LimitError
-from .rows import COUNTER_COUNT, ENTRIES, LOW, NOWHERE, SLOTS, STORED
-from .sweep import NEEDS_SLOTS, NEEDS_STORE
+from .errors import LimitError, option
+from .kernels.arithmetic import Arithmetic
+from .kernels.chart import COUNTER_COUNT, ENTRIES, LOW, NOWHERE, SLOTS, STORED
+from .kernels.sweep import NEEDS_SLOTS, NEEDS_STORE
 from .tables import GROUP_COUNT, LINE_COUNT, ROW_COUNT, TOP_COUNT, Tables
 
 MAX_CHART_BYTES = 4 << 30
@@ -28,7 +28,7 @@ class Memory:
         tables: Tables,
         arithmetic: Arithmetic,
         charts: int,
-        slots: int,
+        slots: int = 64,
         kept_columns: int = 0,
     ) -> None:
         self.tables, self.arithmetic, self.kept_columns = tables, arithmetic, kept_columns
@@ -121,7 +121,7 @@ class Memory:
 def _too_large() -> LimitError:
     return LimitError(
         f"the chart would pass the limit of {MAX_CHART_BYTES >> 30} GB: cut the input into shorter "
-        "sequences. Probabilities need less than a tree or --fill, and less still with --beam"
+        f"sequences. Probabilities need less than a tree or {option('fill')}, and less still with {option('beam')}"
     )
 
 

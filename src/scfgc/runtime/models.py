@@ -10,7 +10,7 @@ from .classification import Classification, Method, Scoring
 from .engine import PREFIXES, SENTENCES
 from .errors import InputError
 from .evidence import Evidence, in_batches, several
-from .fusion import Weights
+from .fusion import Fusion, Weights
 from .live import ModelStream
 from .parallel import in_order
 from .parser import Parser
@@ -58,6 +58,10 @@ class ModelSet(Mapping[str, Parser]):
     def terminals(self) -> tuple[str, ...]:
         return tuple(dict.fromkeys(each for parser in self.values() for each in parser.terminals))
 
+    @property
+    def beam(self) -> float | None:
+        return max(parser.beam or 0 for parser in self.values()) or None
+
     def with_beam(self, beam: float | None) -> "ModelSet":
         if all(parser.beam == beam for parser in self.values()):
             return self
@@ -67,7 +71,7 @@ class ModelSet(Mapping[str, Parser]):
         self,
         target: Sightings,
         *,
-        fusion: str = "joint",
+        fusion: Fusion = "joint",
         weights: Weights = None,
         unfinished: bool = False,
         per_sensor: bool = False,
@@ -80,7 +84,7 @@ class ModelSet(Mapping[str, Parser]):
         self,
         targets: Iterable[Sightings],
         *,
-        fusion: str = "joint",
+        fusion: Fusion = "joint",
         weights: Weights = None,
         unfinished: bool = False,
         per_sensor: bool = False,
@@ -100,7 +104,7 @@ class ModelSet(Mapping[str, Parser]):
         self,
         target: Sightings,
         *,
-        fusion: str = "joint",
+        fusion: Fusion = "joint",
         weights: Weights = None,
         unfinished: bool = False,
     ) -> Floats:
@@ -117,7 +121,7 @@ class ModelSet(Mapping[str, Parser]):
         return np.exp(method.combine(logs + self.scoring.log_priors, views))
 
     def next(
-        self, target: Sightings, *, fusion: str = "joint", weights: Weights = None
+        self, target: Sightings, *, fusion: Fusion = "joint", weights: Weights = None
     ) -> Next | None:
         """Predict the next step, averaged over the models. None if no model allows the steps."""
         parts = [
@@ -140,7 +144,7 @@ class ModelSet(Mapping[str, Parser]):
         self,
         target: Sightings,
         *,
-        fusion: str = "joint",
+        fusion: Fusion = "joint",
         weights: Weights = None,
         unfinished: bool = False,
     ) -> Floats | None:
@@ -158,7 +162,7 @@ class ModelSet(Mapping[str, Parser]):
         )
 
     def steps_for(
-        self, name: str, target: Sightings, *, fusion: str = "joint", weights: Weights = None
+        self, name: str, target: Sightings, *, fusion: Fusion = "joint", weights: Weights = None
     ) -> Likelihoods:
         """Return a target as one sequence for one model's parser. The pools count as joint."""
         sensors = self._sensors(target)
@@ -169,7 +173,7 @@ class ModelSet(Mapping[str, Parser]):
         )
 
     def stream(
-        self, *, fusion: str = "joint", weights: Weights = None, per_sensor: bool = False
+        self, *, fusion: Fusion = "joint", weights: Weights = None, per_sensor: bool = False
     ) -> ModelStream:
         return ModelStream(self.scoring, Method(fusion, weights, per_sensor=per_sensor))
 

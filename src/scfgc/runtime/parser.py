@@ -13,11 +13,11 @@ from .alphabet import Observations, Steps
 from .engine import PREFIXES, Engine
 from .errors import InputError
 from .evidence import Evidence, in_batches, several
-from .expectation import Expecter
-from .fusion import Weights, fuse_steps, sensor_weights
+from .expectation import InsideOutside
+from .fusion import Fusion, Weights, fuse_steps, sensor_weights
+from .kernels.sweep import PREFIX, SENTENCE
 from .parallel import in_order
 from .stream import Next, Stream
-from .sweep import PREFIX, SENTENCE
 from .tables import Floats, Tables
 from .viterbi import Tree, Viterbi
 
@@ -48,6 +48,7 @@ class Parser:
     def __init__(self, tables: Tables, beam: float | None = None) -> None:
         self.tables, self.beam = tables, beam
         self.engine = Engine(tables, beam)
+        self.alphabet = self.engine.alphabet
 
     def with_beam(self, beam: float | None) -> "Parser":
         """Return a parser that drops items whose forward probability is below this share.
@@ -59,7 +60,7 @@ class Parser:
     @property
     def symbols(self) -> tuple[str, ...]:
         """What a step can be seen as, in the order of an array's columns."""
-        return self.engine.alphabet.symbols
+        return self.alphabet.symbols
 
     @property
     def terminals(self) -> tuple[str, ...]:
@@ -99,14 +100,14 @@ class Parser:
 
     def fill(self, sequence: Observations, unfinished: bool = False) -> Floats | None:
         """Return each step's posterior over `terminals`, or None if the sequence is impossible."""
-        found = self.expecter.expect(self.encode(sequence), unfinished)
+        found = self.inside_outside.expect(self.encode(sequence), unfinished)
         return found.filled if found.log_probs[0] > -math.inf else None
 
     def stream(self) -> Stream:
         return Stream(self.engine)
 
     def verdict(self, sequence: Observations) -> Verdict:
-        steps = self.engine.alphabet.steps(sequence)
+        steps = self.alphabet.steps(sequence)
         possible = int(np.isfinite(self.prefix_log_probs(steps)).sum())
         stream = self.stream()
         stream.extend(steps[:possible])
@@ -121,7 +122,7 @@ class Parser:
             )
         cause = f"expected {wanted}"
         if isinstance(steps, list) and isinstance(step := steps[possible], str):
-            known = step in self.engine.alphabet.index
+            known = step in self.alphabet.index
             cause = (
                 f"{cause}, not {step!r}" if known else f"{step!r} is not in the alphabet; {cause}"
             )
@@ -130,10 +131,10 @@ class Parser:
         )
 
     def fuse(
-        self, sensors: Mapping[Any, Observations], fusion: str = "joint", weights: Weights = None
+        self, sensors: Mapping[Any, Observations], fusion: Fusion = "joint", weights: Weights = None
     ) -> Steps:
         """Combine one target's sensors, by "joint" or "exact" fusion, into one sequence."""
-        alphabet = self.engine.alphabet
+        alphabet = self.alphabet
         if fusion not in ("joint", "exact"):
             raise InputError(f'a parser fuses by "joint" or "exact", not {fusion!r}')
         if len(sensors) == 1 and not weights:
@@ -142,10 +143,10 @@ class Parser:
         return fuse_steps(alphabet, observed, sensor_weights(sensors, weights), fusion)
 
     def encode(self, sequence: Observations) -> Evidence:
-        return self.engine.encoder.encode([self.engine.alphabet.steps(sequence)])
+        return self.engine.encoder.encode([self.alphabet.steps(sequence)])
 
     def batches(self, sequences: Iterable[Observations]) -> Iterator[Evidence]:
-        steps = map(self.engine.alphabet.steps, several(sequences))
+        steps = map(self.alphabet.steps, several(sequences))
         return map(self.engine.encoder.encode, in_batches(steps, len, self.engine.step_cost))
 
     @cached_property
@@ -153,8 +154,8 @@ class Parser:
         return Viterbi(self._exact_engine)
 
     @cached_property
-    def expecter(self) -> Expecter:
-        return Expecter(self._exact_engine)
+    def inside_outside(self) -> InsideOutside:
+        return InsideOutside(self._exact_engine)
 
     @property
     def _exact_engine(self) -> Engine:

@@ -6,14 +6,12 @@ from typing import NamedTuple
 import numpy as np
 
 from .alphabet import Observations, Step
-from .arithmetic import WIDE, quiet_log
 from .engine import BOTH, Engine
 from .evidence import Evidence
+from .kernels.arithmetic import WIDE, quiet_log
+from .kernels.sweep import PREFIX, SENTENCE
 from .memory import Memory
-from .sweep import PREFIX, SENTENCE
 from .tables import Floats
-
-_FIRST_SLOTS = 64
 
 
 class Next(NamedTuple):
@@ -28,9 +26,8 @@ class Stream:
 
     def __init__(self, engine: Engine) -> None:
         # Always wide, as a stream cannot know how small its probabilities will get.
-        self._engine, self._machine = engine, engine.machine(WIDE)
-        charts = len(engine.encoder.views)
-        self._memory = Memory(engine.tables, WIDE, charts, _FIRST_SLOTS)
+        self._engine, self._inside = engine, engine.inside(WIDE)
+        self._memory = Memory(engine.tables, WIDE, len(engine.encoder.views))
         self._log_scale = 0.0
         self.length = 0
         self._advance(engine.encoder.encode([[]]), resumes=False)
@@ -80,7 +77,7 @@ class Stream:
         encoder, tables = self._engine.encoder, self._engine.tables
         by_scan = np.full(encoder.views.shape, WIDE.zero)
         unknown = encoder.encode([[None]])
-        self._machine.run(self._memory, unknown, BOTH, resumes=True, by_scan=by_scan)
+        self._inside.run(self._memory, unknown, BOTH, resumes=True, by_scan=by_scan)
         scans, terminals, _ = tables.choices.T
         logs = np.full(len(tables.terminals), -np.inf)
         parts = WIDE.to_logs(by_scan)[:, scans] + quiet_log(tables.choice_weights)
@@ -94,7 +91,7 @@ class Stream:
         return [alphabet.symbols[index] for index in np.unique(alphabet.emission.inputs[possible])]
 
     def _advance(self, evidence: Evidence, resumes: bool = True) -> None:
-        self._logs = self._machine.run(self._memory, evidence, BOTH, resumes=resumes).totals[0]
+        self._logs = self._inside.run(self._memory, evidence, BOTH, resumes=resumes).totals[0]
         self.length += len(evidence.codes)
         if evidence.log_scales is not None:
             self._log_scale += float(evidence.log_scales.sum())

@@ -5,12 +5,12 @@ from functools import cached_property
 
 import numpy as np
 
-from .backtrack import CALL_BEGINS
 from .best_paths import BestPaths
 from .drawing import draw_outline, draw_svg
 from .engine import Engine
 from .errors import LimitError
 from .evidence import Evidence
+from .kernels.backtrack import CALL_BEGINS
 from .tables import (
     EDGE_CALL,
     HEAD_FROM,

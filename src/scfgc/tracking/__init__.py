@@ -1,1 +1,1 @@
-"""Positions to observations, and grammars to positions."""
+"""Positions to steps, and the shapes that are found in them."""

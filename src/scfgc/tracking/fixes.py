@@ -52,7 +52,7 @@ def running_total(values: NDArray[Any]) -> NDArray[Any]:
     return np.concatenate([[0], np.cumsum(values)])
 
 
-def middle(values: NDArray[Any], share: float = 0.5) -> float:
+def quantile(values: NDArray[Any], share: float = 0.5) -> float:
     """Return a quantile, or 0 of nothing. On short arrays this is ten times as fast as NumPy's."""
     if not len(values):
         return 0.0
@@ -75,7 +75,7 @@ def _spread_ties(fixes: Fixes) -> Fixes:
     fixes = fixes.keep(np.append(True, (durations > 0) | (lengths > 0)))
     ticks, firsts, counts = np.unique(fixes.time, return_index=True, return_counts=True)
     intervals = np.diff(ticks)
-    room = np.minimum(np.append(intervals, np.inf), middle(intervals) or 1.0)
+    room = np.minimum(np.append(intervals, np.inf), quantile(intervals) or 1.0)
     rank = np.arange(len(fixes.time)) - np.repeat(firsts, counts)
     time = fixes.time + rank * np.repeat(room / counts, counts)
     return Fixes(time, fixes.place, fixes.velocity).keep(np.append(True, np.diff(time) > 0))
@@ -98,7 +98,7 @@ def _mend_stale(fixes: Fixes) -> Fixes:
     if len(ordinary) < len(stops) / 2:
         # Nearly every fix is repeated: the log is faster than the sensor, if it is so evenly.
         waits = stops - firsts
-        stale = (waits <= 2 * middle(waits)) & (len(stops) > 5)
+        stale = (waits <= 2 * quantile(waits)) & (len(stops) > 5)
         straight = stale
     else:
         nearby = np.clip(
@@ -127,9 +127,9 @@ def _drop_outliers(fixes: Fixes) -> Fixes:
     """An outlier is a few fixes between a jump out and a jump back, or one at either end."""
     lengths, durations = fixes.moves
     speeds = lengths / durations
-    typical = middle(speeds[speeds > 0])
-    usual = min(max(typical, middle(speeds, 0.75)), JUMP * typical)
-    jumps = np.flatnonzero((speeds > JUMP * usual) & (lengths > JUMP * middle(lengths))).tolist()
+    typical = quantile(speeds[speeds > 0])
+    usual = min(max(typical, quantile(speeds, 0.75)), JUMP * typical)
+    jumps = np.flatnonzero((speeds > JUMP * usual) & (lengths > JUMP * quantile(lengths))).tolist()
     if not jumps:
         return fixes
     good, beside = np.ones(len(fixes.time), dtype=bool), np.concatenate([[0], lengths, [0]])
@@ -149,14 +149,14 @@ def _drop_outliers(fixes: Fixes) -> Fixes:
 def find_silences(fixes: Fixes) -> Flags:
     """Flag the moves that the sensor did not see: long intervals, and jumps that never return."""
     lengths, durations = fixes.moves
-    long = durations > max(SILENCE * middle(durations), 4 * middle(durations, 0.75))
+    long = durations > max(SILENCE * quantile(durations), 4 * quantile(durations, 0.75))
     # Loggers sleep while parked, so a silence that ends where it began is a stop.
-    silent = long & (lengths > 2 * middle(lengths))
+    silent = long & (lengths > 2 * quantile(lengths))
     speeds = lengths / durations
     around = np.maximum(np.append(speeds[1:], 0), np.append(0, speeds[:-1]))
-    usual = middle(speeds, 0.75)
+    usual = quantile(speeds, 0.75)
     return silent | (
         (speeds > JUMP * np.maximum(around, usual))
-        & (lengths > 3 * JUMP * middle(lengths))
+        & (lengths > 3 * JUMP * quantile(lengths))
         & (usual > 0)
     )

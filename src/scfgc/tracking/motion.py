@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..formats.tracks import Track
-from ..runtime.errors import InputError
+from ..runtime.errors import InputError, option
 from ..runtime.tables import Floats
 from .fixes import Fixes, Flags, Points, clean, find_silences, running_total, runs
 from .smoothing import Noise, is_jitter, smooth
@@ -49,7 +49,7 @@ class Motion:
 def follow(tracks: Sequence[Track]) -> Motion:
     if len(tracks) > 1 and any(track.time is None for track in tracks):
         raise InputError(
-            f"the sensors of {tracks[0].id!r} need a clock to be fused: give --columns time=COLUMN"
+            f"the sensors of {tracks[0].id!r} need a clock to be fused: give {option('columns', time='COLUMN')}"
         )
     fixes = [clean(track) for track in tracks]
     time = (

@@ -6,7 +6,6 @@ from functools import cached_property
 
 import numpy as np
 
-from ..compiler.pipeline import Checked
 from ..runtime.errors import InputError
 from ..runtime.parser import Parser
 from ..runtime.tables import Floats
@@ -25,17 +24,7 @@ class Ring:
 
     @staticmethod
     def of(parsers: Iterable[Parser]) -> "Ring":
-        return Ring._shared([(each.tables.directions, each.tables.still) for each in parsers])
-
-    @staticmethod
-    def of_checked(grammars: Iterable[Checked]) -> "Ring":
-        settings = [each.settings for each in grammars]
-        return Ring._shared(
-            [(each.directions, each.still.symbol if each.still else None) for each in settings]
-        )
-
-    @staticmethod
-    def _shared(declared: list[tuple[tuple[str, ...], str | None]]) -> "Ring":
+        declared = [(each.tables.directions, each.tables.still) for each in parsers]
         rings, stills = {ring for ring, _ in declared}, {still for _, still in declared} - {None}
         if len(rings) > 1 or len(stills) > 1:
             raise InputError(

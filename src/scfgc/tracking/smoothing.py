@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..runtime.tables import Floats
-from .fixes import Fixes, Flags, Points, middle
+from .fixes import Fixes, Flags, Points, quantile
 
 # Noise below this share of a move changes no heading enough to matter.
 _NEGLIGIBLE_NOISE = 0.03
@@ -59,7 +59,7 @@ def smooth(fixes: Fixes, silent: Flags) -> tuple[Points, Noise]:
     elapsed = fixes.time - fixes.time[0]
     time, place, reach = elapsed, fixes.place, 1
     best, least_error, noise = fixes.place, np.inf, 0.0
-    negligible = (_NEGLIGIBLE_NOISE * middle(fixes.moves[0])) ** 2
+    negligible = (_NEGLIGIBLE_NOISE * quantile(fixes.moves[0])) ** 2
     while reach <= count / 6 and least_error > negligible:
         before, after = np.maximum(index - reach, first), np.minimum(index + reach, last)
         span = time[after] - time[before]
@@ -72,12 +72,12 @@ def smooth(fixes: Fixes, silent: Flags) -> tuple[Points, Noise]:
         error = _power(misses)
         if reach == 1:
             # Neighbouring misses agree along a curve, and oppose each other in noise.
-            noise = middle(np.abs(np.diff(misses))) / _MEDIAN_CHANGE_OF_MISS
+            noise = quantile(np.abs(np.diff(misses))) / _MEDIAN_CHANGE_OF_MISS
         if error >= least_error:
             break
         best, least_error, reach = fitted if reach > 1 else best, error, 2 * reach
     width = reach // 2 if reach > 2 else 1
-    return best, Noise(noise / np.sqrt(width), width * middle(np.abs(np.diff(best))))
+    return best, Noise(noise / np.sqrt(width), width * quantile(np.abs(np.diff(best))))
 
 
 def _power(vectors: Points) -> float:

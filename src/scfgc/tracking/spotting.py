@@ -12,21 +12,20 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..formats.tracks import Track, TrackOptions, read_tracks
+from ..formats.tracks import Track
 from ..runtime.alphabet import Likelihoods
 from ..runtime.errors import InputError
 from ..runtime.models import ModelSet
 from ..runtime.parallel import in_order
 from ..runtime.tables import Floats
 from .candidates import Finder
-from .fixes import middle, running_total
+from .fixes import quantile, running_total
 from .motion import Motion, follow
 from .ring import Ring
 from .tracklets import (
     STEPS_PER_TURN,
     Stepping,
     Tracklets,
-    by_target,
     cut_into_steps,
     warn_of_outliers,
 )
@@ -127,7 +126,8 @@ class Spotter:
     def _ladder(self, tracks: Sequence[Track], motion: Motion) -> Iterator[Tracklets]:
         lengths = np.abs(motion.shared[~motion.gap])
         step = (
-            max(middle(lengths[lengths > 0], 0.25), lengths.mean() / 2 if len(lengths) else 0) / 1.5
+            max(quantile(lengths[lengths > 0], 0.25), lengths.mean() / 2 if len(lengths) else 0)
+            / 1.5
         )
         rung = None
         while step and (rung is None or len(rung) > STEPS_PER_TURN):
@@ -250,21 +250,3 @@ def _as_find(tracks: Sequence[Track], motion: Motion, stretch: _Stretch) -> Find
         for at in (first, last)
     )
     return Find(track.id, stretch.model, start, stop, stretch.score, tuple(parts))
-
-
-def spot(
-    models: ModelSet,
-    source: Any,
-    options: TrackOptions | None = None,
-    *,
-    background: str | None = None,
-    min_score: float = MIN_SCORE,
-    jobs: int | None = 1,
-) -> list[Find]:
-    """Return the finds in a path, an array or a frame, by target and then by time."""
-    targets = by_target(read_tracks(source, options or TrackOptions()))
-    return [
-        find
-        for finds in Spotter(models, background, min_score).spot_all(targets, jobs)
-        for find in finds
-    ]

@@ -1,15 +1,15 @@
 """Tracklets from fixes as they arrive. With no future to look at, the step's size must be given."""
 
 import math
-import warnings
 from collections import deque
 from dataclasses import dataclass, field
 from statistics import median
 
 import numpy as np
 
-from ..formats.tracks.arriving import Fix
+from ..formats.tracks.track import Fix
 from ..runtime.alphabet import Step
+from ..runtime.errors import warn
 from .fixes import JUMP, SILENCE
 from .ring import Ring
 from .tracklets import Stepping
@@ -57,7 +57,7 @@ class Stepper:
             return self._resume(sensor, fix, time, 0.0)
         if time <= sensor.time:
             if time < sensor.time:
-                warnings.warn(f"left out a fix of {fix.id!r} that came too late", stacklevel=2)
+                warn(f"left out a fix of {fix.id!r} that came too late")
             return []
         move, duration = _displacement(sensor.last, fix), time - sensor.time
         speed = median(self._speeds) if len(self._speeds) > 2 else math.inf
@@ -67,9 +67,7 @@ class Stepper:
                 return []
             return self._resume(sensor, fix, time, 0.0)
         if sensor.suspect:
-            warnings.warn(
-                f"left out 1 outlier, where {fix.id!r} jumped away and back", stacklevel=2
-            )
+            warn(f"left out 1 outlier, where {fix.id!r} jumped away and back")
         elif duration > SILENCE * self.interval and abs(move) > 2 * min(
             speed * self.interval, self.stepping.step or math.inf
         ):

@@ -1,6 +1,5 @@
 """The tracklet estimator: a target's motion, cut into steps, as soft directions."""
 
-import warnings
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
@@ -8,7 +7,7 @@ import numpy as np
 
 from ..formats.tracks import Track
 from ..runtime.alphabet import Symbols
-from ..runtime.errors import InputError, LimitError
+from ..runtime.errors import InputError, LimitError, option, warn
 from ..runtime.tables import Floats
 from .fixes import Flags, Points, running_total
 from .gaps import gap_lengths, gap_pulls
@@ -36,14 +35,16 @@ class Stepping:
 
     def __post_init__(self) -> None:
         if self.step is not None and self.every is not None:
-            raise InputError("give --step or --every, not both")
-        for name, size in (("--step", self.step), ("--every", self.every)):
+            raise InputError(f"give {option('step')} or {option('every')}, not both")
+        for name, size in (("step", self.step), ("every", self.every)):
             if size is not None and not 0 < size < np.inf:
-                raise InputError(f"{name} is {size}; it must be above 0")
+                raise InputError(f"{option(name)} is {size}; it must be above 0")
 
     def check_clock(self, has_times: bool) -> None:
         if self.every and not has_times:
-            raise InputError("--every needs times: give --columns time=COLUMN, or use --step")
+            raise InputError(
+                f"{option('every')} needs times: give {option('columns', time='COLUMN')}, or use {option('step')}"
+            )
 
 
 @dataclass(frozen=True)
@@ -134,10 +135,7 @@ def warn_of_outliers(counts: Mapping[str, int]) -> None:
             sum(counts.values()),
             ", ".join(map(repr, names[:3])) + " and others" * (len(names) > 3),
         )
-        warnings.warn(
-            f"left out {total} outlier{'s' * (total > 1)}, where {where} jumped away and back",
-            stacklevel=3,
-        )
+        warn(f"left out {total} outlier{'s' * (total > 1)}, where {where} jumped away and back")
 
 
 def cut_into_steps(
@@ -159,7 +157,7 @@ def cut_into_steps(
         count = progress.sum() / step if step else 0
     if count > MAX_STEPS:
         raise LimitError(
-            f"{tracks[0].id!r} would have over {MAX_STEPS:,} steps: give a larger --step or --every"
+            f"{tracks[0].id!r} would have over {MAX_STEPS:,} steps: give a larger {option('step')} or {option('every')}"
         )
     covered = running_total(progress)
     if stepping.step or stepping.every:

@@ -6,10 +6,10 @@ from typing import NamedTuple
 import numpy as np
 
 from ...compiler.lengths import Lengths
-from ...compiler.step_grammar import StepGrammar
 from ...runtime.errors import LimitError
 from ...runtime.parser import Parser
 from ...runtime.tables import Floats
+from ...simulation.step_grammar import StepGrammar
 
 MAX_HORIZON = 2_048
 

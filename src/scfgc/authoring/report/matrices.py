@@ -6,14 +6,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...compiler.emission import build_emission
-from ...compiler.listings import closure_matrices
+from ...compiler.exports.listings import closure_matrices
+from ...compiler.passes.emission import build_emission
+from ...compiler.passes.robustness import keep_reachable
 from ...compiler.pipeline import Checked
-from ...compiler.robustness import keep_reachable
-from ...compiler.sampling import Sample
 from ...runtime.alphabet import Steps
-from ...runtime.arithmetic import PLAIN
+from ...runtime.kernels.arithmetic import PLAIN
 from ...runtime.models import ModelSet
+from ...simulation.sampling import Sample
 from .capped import Capped, capped
 from .samples import has_noise
 
@@ -85,7 +85,7 @@ def confusion(models: ModelSet, draws: Mapping[str, list[Sample]]) -> Confusion 
         sequences: list[Steps] = [[*each.symbols] for own in draws.values() for each in own[:count]]
         engines = (parser.engine for parser in models.values())
         return sum(
-            each.machine(PLAIN).seconds(each.encoder.encode(sequences)) * len(each.encoder.views)
+            each.inside(PLAIN).seconds(each.encoder.encode(sequences)) * len(each.encoder.views)
             for each in engines
         )
 

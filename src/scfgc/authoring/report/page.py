@@ -1,16 +1,19 @@
 """Gathers the sections, and fills in the template."""
 
 import os
-from collections.abc import Sequence
-from typing import Any
+from itertools import islice
+from typing import Any, Unpack
 
 from ... import __version__
 from ...compiler import loading
-from ...compiler.pipeline import Checked
+from ...compiler.pipeline import Checked, build_parser
+from ...formats.tracks import AS_SAVED, TrackOptions
 from ...language.diagnostics import GrammarError, distinct
-from ...language.source import Source
+from ...language.source import Source as SourceFile
 from ...runtime.models import ModelSet
 from ...templating import templates
+from ...workflows.classifying import Classifier
+from ...workflows.targets import Source, StepOptions
 from ..traces import Subject
 from .capped import Capped, capped
 from .lengths import length_chart
@@ -27,17 +30,14 @@ MAX_DIAGNOSTICS = 50
 class Report:
     """A grammar or a set, checked and compiled. `models` is None if it has errors."""
 
-    def __init__(self, location: loading.Location) -> None:
-        self.title, self.is_set = os.fspath(location), loading.is_set(location)
-        self.checked: dict[str, Checked] = {}
+    def __init__(self, grammar: loading.ModelsLike) -> None:
+        self.is_set, self.checked = loading.is_set(grammar), loading.check_models(grammar)
+        named = isinstance(grammar, str | os.PathLike)
+        self.title = str(grammar) if named else ", ".join(self.checked)
         self.models: ModelSet | None = None
+        found = []
         try:
-            if self.is_set:
-                self.checked = loading.check_models(location)
-            else:
-                self.checked = {loading.locate(location).stem: loading.check(location)}
-            self.models = loading.build_models(self.checked)
-            found = []
+            self.models = ModelSet({name: build_parser(one) for name, one in self.checked.items()})
         except GrammarError as error:
             found = error.diagnostics
         self.diagnostics = distinct(
@@ -45,16 +45,21 @@ class Report:
         )
 
     @property
-    def sources(self) -> list[tuple[str, Source]]:
+    def sources(self) -> list[tuple[str, SourceFile]]:
         """The files that were read, each once, with a name to show."""
         named = [(key, f.source) for c in self.checked.values() for key, f in c.unit.files.items()]
-        named = named or [(each.file, each.span.source) for each in self.diagnostics]
         return list({source.name: (key, source) for key, source in named}.values())
 
     def html(
-        self, subjects: Sequence[Subject] = (), total: int | None = None, seed: int = 0
+        self,
+        source: "Source | None" = None,
+        options: TrackOptions = AS_SAVED,
+        *,
+        seed: int = 0,
+        **steps: Unpack[StepOptions],
     ) -> str:
-        """Return the page. `subjects` are the first of an input's `total` targets."""
+        """Return the page, with the first targets of an input if one is given."""
+        classifier = Classifier(self.models, **steps) if self.models else None
         shown = capped(self.checked.items(), MAX_MODELS)
         files = capped(self.sources, MAX_FILES)
         errors_first = sorted(self.diagnostics, key=lambda each: each.severity != "error")
@@ -69,9 +74,11 @@ class Report:
         }
         if self.models:
             sections |= self._experiments(self.models, dict(shown.items), seed)
-            if subjects or total is not None:
-                cards = [target_card(self.models, each) for each in subjects[:MAX_TARGETS]]
-                sections["targets"] = Capped(cards, total or len(subjects))
+        if classifier and source is not None:
+            targets = classifier.read(source, options)
+            first = classifier.classify(islice(targets, MAX_TARGETS))
+            cards = [target_card(classifier.models, Subject(*each)) for each in first]
+            sections["targets"] = Capped(cards, len(targets))
         page = templates().get_template("report/page.html.j2")
         text = page.render(
             report=self,

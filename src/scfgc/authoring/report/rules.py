@@ -5,13 +5,13 @@ from typing import NamedTuple
 
 from pygments.token import STANDARD_TYPES, Comment
 
-from ...compiler.grammar import Production, Toss
+from ...compiler.checks.sugar import chance_of
+from ...compiler.grammar import Outcome, Production
 from ...compiler.pipeline import Checked
-from ...compiler.sugar import chance_of
+from ...editor.lexer import ScfgLexer
 from ...language.diagnostics import Diagnostic
 from ...language.source import Source
-from ...language.syntax import EPSILON, Cycle, Repeat
-from ..lexer import ScfgLexer
+from ...language.syntax import Cycle, Repeat
 from .capped import Capped, capped
 
 MAX_CHOICES = 80
@@ -23,7 +23,7 @@ MAX_LINE_LENGTH = 400
 Code = list[tuple[str, str]]
 
 
-class Choice(NamedTuple):
+class RuleTable(NamedTuple):
     """A name's alternatives, or those of a group or a repetition that is written `within` it."""
 
     name: str
@@ -37,7 +37,7 @@ class Line(NamedTuple):
     severity: str
 
 
-def rule_choices(checked: Checked) -> Capped[Choice]:
+def rule_choices(checked: Checked) -> Capped[RuleTable]:
     """Return the choices of the names that the start symbol reaches, likeliest alternative first."""
     grammar, consistency = checked.grammar, checked.consistency
     if not (grammar and consistency):
@@ -53,11 +53,11 @@ def rule_choices(checked: Checked) -> Capped[Choice]:
     owners = sorted(by_owner, key=lambda name: grammar.spans[name].source is not main)
     found = capped([(owner, name) for owner in owners for name in by_owner[owner]], MAX_CHOICES)
 
-    def choice(owner: str, name: str) -> Choice:
+    def choice(owner: str, name: str) -> RuleTable:
         ranked = sorted(grammar.productions[name], key=lambda each: -each.probability)
         rows = [(_written(each), float(each.probability)) for each in ranked[:MAX_ALTERNATIVES]]
         within = None if name == owner else _inline(grammar.spans[name].text)
-        return Choice(owner, within, Capped(rows, len(ranked)), lengths.get(name))
+        return RuleTable(owner, within, Capped(rows, len(ranked)), lengths.get(name))
 
     return Capped([choice(*each) for each in found.items], found.total)
 
@@ -77,16 +77,16 @@ def highlighted_source(source: Source, diagnostics: Iterable[Diagnostic]) -> Cap
 def _tells_more(helper: list[Production]) -> bool:
     """A group's probabilities are worth showing, and an `@p` that `%normalize global` changed."""
     match helper[0].written_as:
-        case Toss(Repeat() | Cycle() as item):
+        case Outcome(Repeat() | Cycle() as item):
             return abs(helper[0].probability - chance_of(item)) > 1e-12
         case written:
             return bool(written) and len(helper) > 1
 
 
 def _written(production: Production) -> Code:
-    if isinstance(written := production.written_as, Toss):
+    if isinstance(written := production.written_as, Outcome):
         return [("c1", "goes on" if written.again else "stops")]
-    return _inline(" ".join(item.span.text for item in written[0].items) or EPSILON)
+    return _inline(production.text)
 
 
 def _inline(text: str) -> Code:

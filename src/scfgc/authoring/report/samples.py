@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...compiler.sampling import Sample, sample
 from ...runtime.errors import LimitError
 from ...runtime.parser import Parser
+from ...simulation.sampling import Sample, sample
 from ...tracking.ring import Ring
 from .capped import Capped, capped
 from .paths import Sketch, fitted, sketch

@@ -1,12 +1,11 @@
 """An input's targets, each with its path, its posterior and its best tree."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
-from ...runtime.alphabet import Step
+from ...runtime.alphabet import brief
 from ...runtime.errors import LimitError
 from ...runtime.models import ModelSet
 from ..traces import Subject, Trace, contenders, trace
@@ -38,11 +37,11 @@ class Card:
 
 def target_card(models: ModelSet, subject: Subject) -> Card:
     words = {
-        sensor: Capped([_word(step) for step in steps[:MAX_TARGET_SYMBOLS]], len(steps))
-        for sensor, steps in subject.sensors.items()
+        sensor: Capped([brief(step) for step in steps[:MAX_TARGET_SYMBOLS]], len(steps))
+        for sensor, steps in subject.target.sensors.items()
         if isinstance(steps, list)
     }
-    card = Card(subject, max(map(len, subject.sensors.values())), words, subject.result.reason)
+    card = Card(subject, subject.target.length, words, subject.result.reason)
     if card.length > MAX_TARGET_STEPS:
         card.reason = card.reason or f"past {MAX_TARGET_STEPS:,} steps, a target is not drawn"
     elif subject.result.best:
@@ -52,12 +51,12 @@ def target_card(models: ModelSet, subject: Subject) -> Card:
             card.reason = str(error)
     elif len(models) == 1 and words:
         [parser] = models.values()
-        card.reason = parser.verdict(parser.fuse(subject.sensors)).reason
+        card.reason = parser.verdict(parser.fuse(subject.target.sensors)).reason
     return card
 
 
 def _draw(card: Card, models: ModelSet, best: str) -> None:
-    sensors = card.subject.sensors
+    sensors = card.subject.target.sensors
     card.log_prob = models[best].log_prob(models.steps_for(best, sensors))
     card.traced = traced = trace(models, card.subject)
     if traced.corners is not None:
@@ -70,10 +69,3 @@ def _draw(card: Card, models: ModelSet, best: str) -> None:
         card.curves = {
             at: polyline(across + 1j * SIDE * (1 - curves[steps, at])) for at in contenders(curves)
         }
-
-
-def _word(step: Step) -> str:
-    """A soft step reads as its likeliest symbol."""
-    if isinstance(step, Mapping) and step:
-        return "~" + max(step, key=step.__getitem__)
-    return step if isinstance(step, str) else "?"

@@ -3,24 +3,13 @@
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from typing import NamedTuple
 
 from ...runtime.errors import InputError
 from .assembly import assemble
 from .delimited import read_delimited
 from .options import TrackOptions
 from .roles import find_roles
-
-
-class Fix(NamedTuple):
-    """`place` is x + iy or, if `geographic`, longitude + i latitude."""
-
-    id: str
-    sensor: str | None
-    label: str | None
-    time: float | None
-    place: complex
-    geographic: bool
+from .track import Fix
 
 
 def read_arriving(
@@ -39,7 +28,7 @@ def read_arriving(
             )
         except InputError as error:
             # The reader counted lines from the top of the burst.
-            numbers, message = [1, 1, *(number for number, _ in burst)], str(error)
+            numbers, message = [1, 1, *(number for number, _ in burst)], error.template
             if found := re.search(r"\bline (\d+)", message):
                 message = message.replace(found[0], f"line {numbers[int(found[1])]}", 1)
             raise InputError(message) from None

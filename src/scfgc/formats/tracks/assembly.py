@@ -2,17 +2,19 @@
 
 from __future__ import annotations
 
-import warnings
-
 import numpy as np
 import polars as pl
 
-from scfgc.formats.tracks.geometry import project, to_ground
-from scfgc.formats.tracks.options import TrackOptions
-from scfgc.formats.tracks.points import read_points
-from scfgc.formats.tracks.roles import find_roles
-from scfgc.formats.tracks.table import Table
-from scfgc.formats.tracks.track import Floats, Track
+from ...runtime.errors import option, warn
+from .geometry import project, to_ground
+from .names import columns
+from .options import TrackOptions
+from .points import read_points
+from .roles import find_roles
+from .table import Table
+from .track import Floats, Track
+
+_CAMERAS = option("cameras")
 
 
 def assemble(table: Table, options: TrackOptions, rows: pl.Series | None = None) -> list[Track]:
@@ -27,7 +29,7 @@ def assemble(table: Table, options: TrackOptions, rows: pl.Series | None = None)
     velocity = _pairs(points, "vx", "vy") if "vx" in points else None
     if "lat" in roles:
         if options.cameras:
-            raise table.error("--cameras is for x and y in pixels. Leave it out for latitudes")
+            raise table.error(f"{_CAMERAS} is for x and y in pixels. Leave it out for latitudes")
         lonlat = xy
         target = points.select(pl.col("track").min().over("id").rank("dense") - 1).to_series()
         xy, velocity = project(lonlat, velocity, target.cast(pl.Int64).to_numpy())
@@ -60,8 +62,8 @@ def assemble(table: Table, options: TrackOptions, rows: pl.Series | None = None)
     ]
 
 
-def _pairs(points: pl.DataFrame, *columns: str) -> Floats:
-    return points.select(columns).to_numpy(order="c", writable=True)
+def _pairs(points: pl.DataFrame, *names: str) -> Floats:
+    return points.select(names).to_numpy(order="c", writable=True)
 
 
 def _known(values: Floats | None, span: slice) -> Floats | None:
@@ -73,7 +75,7 @@ def _labels(table: Table, points: pl.DataFrame) -> dict[str, str]:
     labelled = points.select("id", "label").drop_nulls().unique(maintain_order=True)
     if mixed := labelled["id"].filter(labelled["id"].is_duplicated()).first():
         message = f"{table.name}: the label changes within {mixed!r}. Each track takes its first"
-        warnings.warn(message, stacklevel=2)
+        warn(message)
     return dict(labelled.reverse().rows())
 
 
@@ -84,9 +86,11 @@ def _through_cameras(
     cameras = options.cameras
     for sensor in points["sensor"].unique(maintain_order=True):
         if sensor is None and len(cameras) > 1:
-            raise table.error("nothing says which camera saw a row. Give --columns sensor=COLUMN")
+            raise table.error(
+                f"nothing says which camera saw a row. Give {columns(sensor='COLUMN')}"
+            )
         if sensor is not None and sensor not in cameras:
-            raise table.error(f"sensor {sensor!r} has no homography. Add it to --cameras")
+            raise table.error(f"sensor {sensor!r} has no homography. Add it to {_CAMERAS}")
         homography = np.array(cameras[sensor or next(iter(cameras))], dtype=float).reshape(3, 3)
         seen = points["sensor"].eq_missing(sensor).to_numpy()
         xy[seen], moving = to_ground(
@@ -95,5 +99,7 @@ def _through_cameras(
         if velocity is not None:
             velocity[seen] = moving
     if (aloft := np.isnan(xy[:, 0])).any():
-        message = "the point is not below its camera's horizon. Check --cameras, or remove the row"
+        message = (
+            f"the point is not below its camera's horizon. Check {_CAMERAS}, or remove the row"
+        )
         raise table.error(message, points["index"].filter(aloft)[0])

@@ -6,11 +6,12 @@ import re
 
 import polars as pl
 
-from scfgc.formats.tracks.headerless import with_known_layout
-from scfgc.formats.tracks.options import TrackOptions
-from scfgc.formats.tracks.sniffing import Layout, find_layout
-from scfgc.formats.tracks.table import Table
-from scfgc.runtime.errors import InputError
+from ...runtime.errors import InputError
+from ..delimiters import Layout
+from .headerless import with_known_layout
+from .options import TrackOptions
+from .sniffing import find_layout
+from .table import Table
 
 _SURPLUS = "surplus"  # one column more than the header has catches rows that are too long
 _VALUE = re.compile(r"[-+.−]*(\d|(nan|inf|infinity|n/?a|null)$)", re.IGNORECASE)

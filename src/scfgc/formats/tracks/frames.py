@@ -1,13 +1,14 @@
 """Data that comes with types: Parquet, frames and arrays."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import polars as pl
 
-from scfgc.formats.tracks.table import Table
-from scfgc.runtime.errors import InputError
+from ...runtime.errors import InputError
+from .table import Table
 
 
 def read_parquet(source: bytes | list[Path], name: str) -> Table:
@@ -17,10 +18,6 @@ def read_parquet(source: bytes | list[Path], name: str) -> Table:
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
         cause = str(error).partition("\n")[0]
         raise InputError(f"{name}: unreadable Parquet ({cause}). Export it again") from None
-
-
-def read_parquet_folder(folder: Path) -> Table:
-    return read_parquet(parquet_parts(folder), str(folder))
 
 
 def parquet_parts(folder: Path) -> list[Path]:
@@ -40,8 +37,13 @@ def parquet_parts(folder: Path) -> list[Path]:
 def from_memory(source: Any) -> Table:
     if isinstance(source, pl.DataFrame | pl.LazyFrame):
         return Table(source.lazy().collect(), "frame")
+    if hasattr(source, "to_point_gdf"):
+        table = _from_pandas(source.to_point_gdf())
+        return replace(table, columns={**table.columns, "id": source.get_traj_id_col()})
     if hasattr(source, "reset_index") and hasattr(source, "columns"):
-        return Table(_from_pandas(source), "frame")
+        return _from_pandas(source)
+    if hasattr(source, "__arrow_c_stream__"):
+        return Table(pl.DataFrame(source), "frame")
     try:
         array = np.array(source, dtype=np.float64)
     except (TypeError, ValueError):
@@ -51,7 +53,19 @@ def from_memory(source: Any) -> Table:
     return Table(pl.DataFrame(dict(zip(["x", "y", "time"], array.T, strict=False))), "array")
 
 
-def _from_pandas(frame: Any) -> pl.DataFrame:
+def _from_pandas(frame: Any) -> Table:
+    """A GeoDataFrame's points are the positions. With no reference system, they are on a plane."""
+    if not getattr(frame, "active_geometry_name", None) or {*frame.geom_type.dropna()} != {"Point"}:
+        return Table(_to_polars(frame), "frame")
+    points = (frame.to_crs(4326) if frame.crs else frame).geometry
+    plain = frame.drop(columns=points.name).assign(
+        geometry_x=points.x.array, geometry_y=points.y.array
+    )
+    axes = ("lon", "lat") if frame.crs else ("x", "y")
+    return Table(_to_polars(plain), "frame", columns={axes[0]: "geometry_x", axes[1]: "geometry_y"})
+
+
+def _to_polars(frame: Any) -> pl.DataFrame:
     """Polars' own conversion needs PyArrow for text and time zones."""
     index = frame.index
     if any(index.names) or index.dtype.kind == "M":

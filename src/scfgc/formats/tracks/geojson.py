@@ -1,14 +1,13 @@
 """GeoJSON as a table with a row for each position and a column for each property."""
 
 import json
-import warnings
 from typing import Any
 
 import polars as pl
 
-from scfgc.formats.tracks.names import key, tiers
-from scfgc.formats.tracks.table import Table
-from scfgc.runtime.errors import InputError
+from ...runtime.errors import InputError, warn
+from .names import key, tiers
+from .table import Table
 
 Row = dict[str, Any]
 _LINES = ("LineString", "MultiLineString", "MultiPoint")
@@ -48,9 +47,7 @@ def read_geojson(text: str, name: str) -> Table:
         raise InputError(f"{name}: no lines or points. Export tracks as LineStrings or Points")
     if others := len(features) - len(kept):
         kind = "lines" if lines else "points"
-        warnings.warn(
-            f"{name}: read the {kind}, and skipped other features: {others}", stacklevel=2
-        )
+        warn(f"{name}: read the {kind}, and skipped other features: {others}")
 
     numbers = [number for number, feature in kept.items() for _ in feature]
     fields = dict.fromkeys(field for row in rows for field in row)

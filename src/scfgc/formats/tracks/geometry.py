@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 import polars as pl
 
-from scfgc.formats.tracks.track import Floats, Ints
+from .track import Floats, Ints
 
 
 def project(lonlat: Floats, velocity: Floats | None, target: Ints) -> tuple[Floats, Floats | None]:

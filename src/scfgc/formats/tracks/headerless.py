@@ -5,9 +5,9 @@ from dataclasses import replace
 
 import polars as pl
 
-from scfgc.formats.tracks.options import TrackOptions
-from scfgc.formats.tracks.table import Table
-from scfgc.formats.tracks.values import finite_numbers, loose_numbers
+from .options import TrackOptions
+from .table import Table
+from .values import finite_numbers, loose_numbers
 
 
 def with_known_layout(table: Table, options: TrackOptions) -> Table:

@@ -1,13 +1,13 @@
 """Which column tells targets apart. A wrong choice would merge or shred tracks unnoticed."""
 
 import re
-import warnings
 
 import polars as pl
 
-from scfgc.formats.tracks.names import TRIP_NAMES, choices, key, tiers
-from scfgc.formats.tracks.table import Table
-from scfgc.formats.tracks.values import loose_numbers, stripped
+from ...runtime.errors import warn
+from .names import TRIP_NAMES, choices, columns, key, tiers
+from .table import Table
+from .values import loose_numbers, stripped
 
 _TEXT_TYPES = (pl.String, pl.Categorical, pl.Enum)
 
@@ -24,7 +24,7 @@ def find_id(table: Table, free: list[str], roles: dict[str, str | None]) -> str 
             continue
         if len(candidates) == 1:
             if _may_be_heading(table, candidates[0], free, roles):
-                fix = f"{choices('id', candidates)} or --columns id=none,course={candidates[0]}"
+                fix = f"{choices('id', candidates)} or {columns(id='none', course=candidates[0])}"
                 raise table.error(f"{candidates[0]!r} could be an id or a course. Give {fix}")
             return candidates[0]
         # Several will do if they group the rows alike, or if trips divide up the vehicles.
@@ -60,7 +60,7 @@ def _question_one_track(
     ]
     if suspects:
         fix = choices("id", [*suspects[:3], "none"])
-        warnings.warn(f"{table.name}: read as one track. To be sure, give {fix}", stacklevel=2)
+        warn(f"{table.name}: read as one track. To be sure, give {fix}")
 
 
 def _counts_rows(table: Table, name: str) -> bool:

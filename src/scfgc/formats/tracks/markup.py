@@ -4,10 +4,10 @@ from xml.etree.ElementTree import Element
 
 import polars as pl
 
-from scfgc.formats import caviar
-from scfgc.formats.tracks.files import parse_xml
-from scfgc.formats.tracks.table import Table
-from scfgc.runtime.errors import InputError
+from ...runtime.errors import InputError
+from .. import caviar
+from ..opening import parse_xml
+from .table import Table
 
 
 def read_xml(data: bytes, name: str) -> Table:

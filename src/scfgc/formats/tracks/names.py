@@ -1,7 +1,8 @@
-"""The column names that are recognised without `--columns`."""
+"""The column names that are recognised without being named."""
 
 import re
-import shlex
+
+from ...runtime.errors import option
 
 TRIP_NAMES = "trackid trajectoryid trajid trajectory tripid trip flightid voyageid segmentid"
 TARGET_NAMES = (
@@ -58,6 +59,11 @@ def has_position(names: list[str]) -> bool:
     return any(all(any(tiers(role, names)) for role in pair) for pair in pairs)
 
 
-def choices(role: str, columns: list[str]) -> str:
+def columns(**roles: str) -> str:
+    """Name the option that gives columns these roles."""
+    return option("columns", **roles)
+
+
+def choices(role: str, names: list[str]) -> str:
     """The options that would give a role to each of these columns."""
-    return " or ".join(f"--columns {shlex.quote(f'{role}={name}')}" for name in columns)
+    return " or ".join(columns(**{role: name}) for name in names)

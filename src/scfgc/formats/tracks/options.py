@@ -8,14 +8,14 @@ from dataclasses import dataclass, field
 from os import PathLike
 from typing import TYPE_CHECKING
 
-from scfgc.formats.tracks.files import decode, read_bytes
-from scfgc.formats.tracks.names import ROLES
-from scfgc.runtime.errors import InputError
+from ...runtime.errors import InputError, option
+from ..opening import read_text
+from .names import ROLES, columns
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
 
-    from scfgc.formats.tracks.track import Floats
+    from .track import Floats
 
 
 @dataclass(frozen=True)
@@ -34,26 +34,20 @@ class TrackOptions:
     def __post_init__(self) -> None:
         for role in self.columns:
             if role not in ROLES:
-                raise InputError(f"--columns: {role!r} is not a role. Use {', '.join(ROLES)}")
+                raise InputError(f"{columns()}: {role!r} is not a role. Use {', '.join(ROLES)}")
         if self.columns.keys() & {"x", "y"} and self.columns.keys() & {"lat", "lon"}:
-            raise InputError("--columns: give x and y, or lat and lon, not both")
+            raise InputError(f"{columns()}: give x and y, or lat and lon, not both")
         if self.decimal_mark not in (None, ".", ","):
-            raise InputError(f"--decimal-mark is '.' or ',', not {self.decimal_mark!r}")
+            raise InputError(f"{option('decimal_mark')} is '.' or ',', not {self.decimal_mark!r}")
         for sensor, matrix in self.cameras.items():
             _homography(matrix, f"camera {sensor!r}")
 
+    @property
+    def given(self) -> list[str]:
+        return [name for name, value in vars(self).items() if value]
 
-def parse_columns(text: str) -> dict[str, str]:
-    """Read the value of `--columns`, such as `id=MMSI,time=t`."""
-    columns: dict[str, str] = {}
-    for pair in filter(str.strip, text.split(",")):
-        role, _, column = (part.strip() for part in pair.partition("="))
-        if not column:
-            raise InputError(f"--columns: write {pair!r} as ROLE=COLUMN, as in id=MMSI,time=t")
-        if role.lower() in columns:
-            raise InputError(f"--columns: {role} is given twice. Keep one")
-        columns[role.lower()] = column
-    return dict(TrackOptions(columns).columns)
+
+AS_SAVED = TrackOptions()
 
 
 def read_cameras(path: str | PathLike[str]) -> dict[str, Floats]:
@@ -61,7 +55,7 @@ def read_cameras(path: str | PathLike[str]) -> dict[str, Floats]:
     name = str(path)
     example = "as in: [cam1] and then homography = [[1, 0, 0], [0, 1, 0], [0, 0, 1]]"
     try:
-        tables = tomllib.loads(decode(read_bytes(path), name))
+        tables = tomllib.loads(read_text(path))
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise InputError(f"{name}: {error}. Write TOML, {example}") from None
     cameras = {}

@@ -1,17 +1,16 @@
 """A table's rows as checked points: who, when, where and how fast."""
 
-import warnings
-
 import numpy as np
 import polars as pl
 
-from scfgc.formats.tracks.geometry import east_north
-from scfgc.formats.tracks.names import key
-from scfgc.formats.tracks.options import TrackOptions
-from scfgc.formats.tracks.table import Table
-from scfgc.formats.tracks.times import read_times
-from scfgc.formats.tracks.track import Clock
-from scfgc.formats.tracks.values import finite_numbers, names, numbers
+from ...runtime.errors import warn
+from .geometry import east_north
+from .names import columns, key
+from .options import TrackOptions
+from .table import Table
+from .times import read_times
+from .track import Clock
+from .values import finite_numbers, names, numbers
 
 
 def read_points(
@@ -29,7 +28,9 @@ def read_points(
         points = points.with_columns(names(table, roles[role]).alias(role))
     for role in ("id", "sensor"):
         if role in roles:
-            problem = f"leaves a position with no {role}. Fill it in, or give --columns {role}=none"
+            problem = (
+                f"leaves a position with no {role}. Fill it in, or give {columns(**{role: 'none'})}"
+            )
             table.refuse(placed & points[role].is_null(), roles[role], problem)
             _warn_of_lookalikes(table, role, points[role])
     points = points.with_columns(_velocity(table, roles, options))
@@ -42,7 +43,7 @@ def read_points(
             day = names(table, roles["date"]).alias("day")
             changes = points.with_columns(day).select(pl.col("day").n_unique().over("id") > 1)
             problem = (
-                "changes, but times are bare numbers. Write H:M:S, or give --columns date=none"
+                f"changes, but times are bare numbers. Write H:M:S, or give {columns(date='none')}"
             )
             table.refuse(changes.to_series(), roles["date"], problem)
         if time.null_count():  # a track with no times at all keeps its order
@@ -50,12 +51,12 @@ def read_points(
             usable &= pl.col("time").is_not_null() | untimed
     usable_rows = points.select(usable).to_series()
     if not usable_rows.any():
-        raise table.error("no row has a whole position. Check the columns, or give --columns")
+        raise table.error(f"no row has a whole position. Check the columns, or give {columns()}")
     if skipped := len(points) - int(usable_rows.sum()):
         lack = "a position" if usable_rows.equals(placed) else "a position or a time"
         rows = f"{skipped} row{'s' * (skipped > 1)}"
         first = table.place((~usable_rows).arg_true()[0])
-        warnings.warn(f"{table.name}: skipped {rows} without {lack} (from {first})", stacklevel=2)
+        warn(f"{table.name}: skipped {rows} without {lack} (from {first})")
     return points.filter(usable_rows), clock
 
 
@@ -66,7 +67,7 @@ def _warn_of_lookalikes(table: Table, role: str, cells: pl.Series) -> None:
     if len(clashes := folded.filter(folded.is_duplicated())):
         first, second = distinct.filter(folded == clashes[0]).head(2)
         message = f"{first!r} and {second!r} are read as two {role}s. If one, spell them alike"
-        warnings.warn(f"{table.name}: {message}", stacklevel=2)
+        warn(f"{table.name}: {message}")
 
 
 def _position(
@@ -75,14 +76,14 @@ def _position(
     pair = ("lon", "lat") if "lat" in roles else ("x", "y")
     x_name, y_name = (roles[role] for role in pair)
     if x_name == y_name:
-        raise table.error(f"{x_name!r} is both {' and '.join(pair)}. Give --columns two columns")
+        raise table.error(f"{x_name!r} is both {' and '.join(pair)}. Give {columns()} two columns")
     x, y = finite_numbers(table, x_name, options), finite_numbers(table, y_name, options)
     if "lat" in roles:
         y = y.set(((y == 91) & (x == 181)).fill_null(False), None)  # AIS for "not available"
-        fix = f"Correct it, or give --columns x={x_name},y={y_name} if these are not degrees"
+        fix = f"Correct it, or give {columns(x=x_name, y=y_name)} if these are not degrees"
         table.refuse(x.abs() > 360, x_name, f"is not a longitude. {fix}")
         if (x.abs() <= 90).all() and (y.abs() <= 360).all():
-            fix = f"Correct it or, if the two are swapped, give --columns lat={x_name},lon={y_name}"
+            fix = f"Correct it or, if the two are swapped, give {columns(lat=x_name, lon=y_name)}"
         table.refuse(y.abs() > 90, y_name, f"is not a latitude. {fix}")
     return x, y
 
@@ -91,7 +92,7 @@ def _velocity(table: Table, roles: dict[str, str], options: TrackOptions) -> lis
     pair = next((p for p in [("vx", "vy"), ("speed", "course")] if set(p) <= roles.keys()), None)
     if pair is None:
         return []
-    fix = f", or give --columns {pair[0]}=none,{pair[1]}=none"
+    fix = f", or give {columns(**dict.fromkeys(pair, 'none'))}"
     velocity = pl.DataFrame({r: numbers(table, roles[r], options, fix) for r in pair}).to_numpy()
     velocity = np.where(np.isfinite(velocity).all(axis=1, keepdims=True), velocity, np.nan)
     if pair == ("speed", "course"):

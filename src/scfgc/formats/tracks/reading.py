@@ -4,51 +4,55 @@ from __future__ import annotations
 
 import os
 import re
-import sys
-from os import PathLike
+from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Protocol, TypeAlias
 
-from scfgc.formats.tracks import files
-from scfgc.formats.tracks.options import TrackOptions
-from scfgc.formats.tracks.track import Track
-from scfgc.runtime.errors import InputError
+from ...runtime.errors import InputError, option
+from ..opening import File, decode, display_name, read_bytes
+from ..results import Record, Results
+from .options import AS_SAVED, TrackOptions
+from .sniffing import PARQUET_MAGIC
+from .track import Track
 
 if TYPE_CHECKING:
-    import pandas as pd
     import polars as pl
-    from numpy.typing import NDArray
+    from numpy.typing import ArrayLike
 
-    from scfgc.formats.tracks.table import Table
-
-_DEFAULTS = TrackOptions()
+    from .table import Table
 
 
-def read_tracks(
-    source: str | PathLike[str] | bytes | NDArray[Any] | pl.DataFrame | pd.DataFrame,
-    options: TrackOptions = _DEFAULTS,
-) -> list[Track]:
-    """One track for each id and sensor, in order of first appearance.
+class _Frame(Protocol):
+    @property
+    def columns(self) -> Any: ...
 
-    The source is a path, `-` for standard input, a file's bytes, a pandas or Polars frame, or
-    an array with the columns x, y and perhaps time. Unusable input raises `InputError`.
+
+class _Trajectories(Protocol):
+    def to_point_gdf(self) -> Any: ...
+
+
+TrackSource: TypeAlias = "File | _Frame | _Trajectories | ArrayLike | Track | Sequence[Track]"
+
+
+def read_tracks(source: TrackSource, options: TrackOptions = AS_SAVED) -> Results[Track]:
+    """Return one track for each id and sensor, in order of first appearance.
+
+    The source is a path, `-` for standard input, a file's bytes, a frame of pandas, GeoPandas or
+    Polars, an Arrow table, MovingPandas' trajectories, an array of x, y and perhaps time, or tracks.
     """
-    from scfgc.formats.tracks import assembly, frames
+    from . import assembly, frames
 
-    if isinstance(source, bytes):
-        table = _from_bytes(source, "standard input", options)
-    elif not isinstance(source, str | PathLike):
-        table = frames.from_memory(source)
-    elif str(source) == "-":
-        table = _from_bytes(sys.stdin.buffer.read(), "standard input", options)
-    else:
-        table = _from_path(Path(source), options)
-    return assembly.assemble(table, options)
+    given: Any = [source] if isinstance(source, Track) else source
+    if isinstance(given, list | tuple) and all(isinstance(each, Track) for each in given):
+        return Results(_as_read(given, options), _point_records)
+    is_file = isinstance(source, str | os.PathLike | bytes)
+    table = _from_file(given, options) if is_file else frames.from_memory(source)
+    return Results(assembly.assemble(table, options), _point_records)
 
 
 def tracks_from_frame(
     frame: pl.DataFrame,
-    options: TrackOptions = _DEFAULTS,
+    options: TrackOptions = AS_SAVED,
     *,
     name: str = "frame",
     rows: pl.Series | None = None,
@@ -58,30 +62,46 @@ def tracks_from_frame(
     For a part of a larger table, `rows` gives its rows' numbers in the whole. A part must hold
     whole targets, and `options.columns` should name the id, so that all parts choose alike.
     """
-    from scfgc.formats.tracks.assembly import assemble
-    from scfgc.formats.tracks.table import Table
+    from .assembly import assemble
+    from .table import Table
 
     table = Table(frame, name, lambda index: f"row {index + 1 if rows is None else rows[index]}")
     return assemble(table, options, rows)
 
 
-def _from_path(path: Path, options: TrackOptions) -> Table:
-    from scfgc.formats.tracks import frames
+def _as_read(tracks: Sequence[Track], options: TrackOptions) -> Sequence[Track]:
+    if options.given:
+        raise InputError(
+            f"the tracks have been read: give {option(options.given[0])} to read_tracks"
+        )
+    if len({(track.id, track.sensor) for track in tracks}) < len(tracks):
+        raise InputError("two tracks have the same id and sensor: give each its own")
+    return tracks
 
-    if os.path.isdir(path):  # noqa: PTH112 (Path.is_dir can raise)
-        return frames.read_parquet_folder(path)
-    return _from_bytes(files.read_bytes(path), str(path), options)
+
+def _point_records(track: Track, _: int) -> list[Record]:
+    names = {"id": track.id, "sensor": track.sensor, "label": track.label}
+    axes, places = (
+        (("x", "y"), track.xy) if track.lonlat is None else (("lon", "lat"), track.lonlat)
+    )
+    return [
+        names | {"time": track.time_at(at)} | dict(zip(axes, place, strict=True))
+        for at, place in enumerate(places.tolist())
+    ]
 
 
-def _from_bytes(data: bytes, name: str, options: TrackOptions) -> Table:
-    from scfgc.formats.tracks import delimited, frames, geojson, markup
+def _from_file(file: File, options: TrackOptions) -> Table:
+    from . import delimited, frames, geojson, markup
 
-    data = files.unpack(data, name)
-    if data.startswith(files.PARQUET_MAGIC):
+    name = display_name(file)
+    if not isinstance(file, bytes) and os.path.isdir(file):  # noqa: PTH112 (Path.is_dir can raise)
+        return frames.read_parquet(frames.parquet_parts(Path(file)), name)
+    data = read_bytes(file)
+    if data.startswith(PARQUET_MAGIC):
         return frames.read_parquet(data, name)
     if re.match(rb"(\xef\xbb\xbf)?\s*<[?!a-z]|\xff\xfe<\0", data):  # XML names its own encoding
         return markup.read_xml(data, name)
-    text = files.decode(data, name)
+    text = decode(data, name)
     if not text or text.isspace():
         raise InputError(f"{name}: the file is empty. Give one with positions")
     if re.match(r"\s*\{", text):

@@ -4,10 +4,10 @@ import re
 
 import polars as pl
 
-from scfgc.formats.tracks.ids import find_id, fractional
-from scfgc.formats.tracks.names import ROLES, has_position, key, tiers
-from scfgc.formats.tracks.options import TrackOptions
-from scfgc.formats.tracks.table import Table
+from .ids import find_id, fractional
+from .names import ROLES, columns, has_position, key, tiers
+from .options import TrackOptions
+from .table import Table
 
 _GLOBE, _PLANE = {"lat", "lon"}, {"x", "y"}
 _CARTESIAN, _POLAR = {"vx", "vy"}, {"speed", "course"}
@@ -51,7 +51,7 @@ def find_roles(table: Table, options: TrackOptions) -> dict[str, str]:
         recognise(_POLAR)
     for pair in (_CARTESIAN, _POLAR):
         if any(map(given.get, pair)) and not all(map(roles.get, pair)):
-            raise table.error(f"{' and '.join(sorted(pair))} go together. Give --columns both")
+            raise table.error(f"{' and '.join(sorted(pair))} go together. Give {columns()} both")
     if "id" not in roles:
         roles["id"] = find_id(table, [name for name in free() if name not in headings], roles)
     return {role: name for role in ROLES if (name := roles.get(role))}
@@ -59,30 +59,32 @@ def find_roles(table: Table, options: TrackOptions) -> dict[str, str]:
 
 def _column(table: Table, role: str, name: str) -> str | None:
     """The column that the user means by a header, a number or `none`."""
-    columns = table.frame.columns
-    alike = [column for column in columns if column.casefold() == name.casefold()]
-    if name in columns or len(alike) == 1:
-        return name if name in columns else alike[0]
-    if re.fullmatch("[0-9]{1,9}", name) and 1 <= int(name) <= len(columns):
-        return columns[int(name) - 1]
+    headers = table.frame.columns
+    alike = [header for header in headers if header.casefold() == name.casefold()]
+    if name in headers or len(alike) == 1:
+        return name if name in headers else alike[0]
+    if re.fullmatch("[0-9]{1,9}", name) and 1 <= int(name) <= len(headers):
+        return headers[int(name) - 1]
     if name != "none":
-        raise table.error(f"no column {name!r} for {role}. Give --columns one of {_list(table)}")
+        raise table.error(f"no column {name!r} for {role}. Give {columns()} one of {_list(table)}")
     return None
 
 
 def _no_position(table: Table) -> str:
     frame = table.frame
     if has_position(frame.columns):
-        return "no row has a whole position. Fill in the columns, or name others with --columns"
+        return f"no row has a whole position. Fill in the columns, or name others with {columns()}"
     if not frame.columns or not all(name.isdigit() for name in frame.columns):
-        fix = "Give --columns x=COLUMN,y=COLUMN or --columns lat=COLUMN,lon=COLUMN"
+        fix = f"Give {columns(x='COLUMN', y='COLUMN')} or {columns(lat='COLUMN', lon='COLUMN')}"
         return f"no positions found among the columns {_list(table)}. {fix}"
     first = ", ".join(f"{name}: {str(frame[name][0]).strip()}" for name in frame.columns[:12])
-    either = "time=1,id=2,x=3,y=4 or --columns id=1,time=2,x=3,y=4"
-    example = {2: "x=1,y=2", 3: "time=1,x=2,y=3"}.get(frame.width, either)
+    layouts = {2: ["x y"], 3: ["time x y"]}.get(frame.width, ["time id x y", "id time x y"])
+    example = " or ".join(
+        columns(**{role: str(at) for at, role in enumerate(each.split(), 1)}) for each in layouts
+    )
     return (
         f"no header says what the columns are ({first}). "
-        f"Give their numbers, as in --columns {example}, with lat and lon for degrees"
+        f"Give their numbers, as in {example}, with lat and lon for degrees"
     )
 
 

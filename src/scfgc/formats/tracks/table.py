@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 
 import polars as pl
 
-from scfgc.formats.tracks.names import choices
-from scfgc.runtime.errors import InputError
+from ...runtime.errors import InputError
+from .names import choices
 
 
 @dataclass(frozen=True)

@@ -2,19 +2,23 @@
 
 import re
 from dataclasses import replace
+from functools import partial
 from itertools import product
 
 import polars as pl
 
-from scfgc.formats.tracks.options import TrackOptions
-from scfgc.formats.tracks.table import Table
-from scfgc.formats.tracks.track import Clock
-from scfgc.formats.tracks.values import finite_numbers, stripped
+from ...runtime.errors import option
+from .names import columns
+from .options import TrackOptions
+from .table import Table
+from .track import Clock
+from .values import finite_numbers, stripped
 
 _TICKS = {"s": 1, "ms": 10**3, "us": 10**6, "ns": 10**9}
 _DAY = 86_400
 _SPREADSHEET_1970 = 25_569
 _HOURS = ["%H:%M:%S%.f", "%H:%M", "%I:%M:%S%.f %p", "%I:%M %p"]
+_format = partial(option, "time_format")
 
 
 def _patterns(*dates: str) -> list[str]:
@@ -43,7 +47,7 @@ def read_times(
     pattern = None if options.time_format in _TICKS else options.time_format
     if pattern == "days":
         days = finite_numbers(table, column, options) - _SPREADSHEET_1970
-        table.refuse(days.abs() > 100_000, column, "is not a day number. Check --time-format")
+        table.refuse(days.abs() > 100_000, column, f"is not a day number. Check {_format()}")
         return (days * _DAY).round(3), Clock("local")
     if cells.dtype.is_numeric() and not pattern:
         return _counted(table, column, options)
@@ -72,7 +76,7 @@ def _counted(table: Table, column: str, options: TrackOptions) -> tuple[pl.Serie
         ticks = next(fits, 1)
         if values.is_between(30_000, 60_000).all():  # 1982 to 2064, or seconds of an afternoon
             close = values.unique().sort().diff() < 0.01
-            problem = "may be a spreadsheet's date. Give --time-format days or --time-format s"
+            problem = f"may be a spreadsheet's date. Give {_format('days')} or {_format('s')}"
             table.refuse(
                 values.is_not_null() & (2 * close.sum() >= close.count() > 0), column, problem
             )
@@ -83,7 +87,7 @@ def _times_of_day(table: Table, column: str, text: pl.Series, pattern: str | Non
     text = "1970-01-01 " + text.str.strip_suffix("Z")
     seconds, _ = _dates(table, column, text, pattern and f"%Y-%m-%d {pattern}")
     if (seconds < 3600).any():
-        problem = "may be before or after midnight. Add dates, and give --columns date=COLUMN"
+        problem = f"may be before or after midnight. Add dates, and give {columns(date='COLUMN')}"
         table.refuse(seconds > _DAY - 3600, column, problem)
     return seconds
 
@@ -96,12 +100,14 @@ def _dates(
             seconds, used = _parse(text, [pattern])
         except pl.exceptions.PolarsError:
             seconds, used = _parse(text, [])
-        problem = f"does not fit --time-format {pattern!r}. Give a strftime pattern that it fits"
+        problem = f"does not fit {_format(pattern)}. Give a strftime pattern that it fits"
     else:
         seconds, used = _parse(text, _PLAIN[:1])
         if seconds.null_count() > text.null_count():
             seconds, used = _any_spelling(table, column, _tidied(text))
-        problem = "is not a known time. Correct it, or give --time-format or --columns time=COLUMN"
+        problem = (
+            f"is not a known time. Correct it, or give {_format()} or {columns(time='COLUMN')}"
+        )
     table.refuse(seconds.is_null() & text.is_not_null(), column, problem)
     zoned = [index for found, index in used.items() if "z" in found]
     unzoned = [index for found, index in used.items() if "z" not in found]
@@ -126,7 +132,7 @@ def _any_spelling(table: Table, column: str, text: pl.Series) -> tuple[pl.Series
     if day_first.null_count() == month_first.null_count() == text.null_count():
         pattern = next(found for found in used if found in _DAY_FIRST)
         swapped = _MONTH_FIRST[_DAY_FIRST.index(pattern)]
-        fix = f'Give --time-format "{pattern}" or --time-format "{swapped}"'
+        fix = f"Give {_format(pattern)} or {_format(swapped)}"
         table.refuse(day_first != month_first, column, f"may have the day or month first. {fix}")
     if month_first.null_count() < day_first.null_count():
         return month_first, also_used

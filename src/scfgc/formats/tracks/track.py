@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from datetime import datetime, timedelta
-from typing import TYPE_CHECKING, Literal, TypeAlias
+from typing import TYPE_CHECKING, Literal, NamedTuple, TypeAlias
 
 if TYPE_CHECKING:
     import numpy as np
@@ -32,6 +32,17 @@ class Clock:
         if self.kind == "day":
             return moment.time().isoformat()
         return moment.isoformat() + ("Z" if self.kind == "utc" else "")
+
+
+class Fix(NamedTuple):
+    """`place` is x + iy or, if `geographic`, longitude + i latitude."""
+
+    id: str
+    sensor: str | None
+    label: str | None
+    time: float | None
+    place: complex
+    geographic: bool
 
 
 @dataclass(frozen=True, eq=False)

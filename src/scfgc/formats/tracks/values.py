@@ -4,8 +4,10 @@ import re
 
 import polars as pl
 
-from scfgc.formats.tracks.options import TrackOptions
-from scfgc.formats.tracks.table import Table
+from ...runtime.errors import option
+from .names import columns
+from .options import TrackOptions
+from .table import Table
 
 # Some tools write the largest float for "no fix", and its square would overflow.
 MAX_MAGNITUDE = 1e30
@@ -20,7 +22,7 @@ def stripped(table: Table, column: str) -> pl.Series:
         text = cells.cast(pl.String).str.strip_chars(" \t\n\0\xa0")
     except pl.exceptions.PolarsError:
         raise table.error(
-            f"column {column!r} holds {cells.dtype}. Name a column of plain values with --columns"
+            f"column {column!r} holds {cells.dtype}. Name a column of plain values with {columns()}"
         ) from None
     return text.set(text == "", None)
 
@@ -53,7 +55,8 @@ def numbers(table: Table, column: str, options: TrackOptions, fix: str = "") -> 
         differ = text.str.contains(",", literal=True) & (readings["."] != readings[","])
         if table.decimal_mark and differ.any():
             return readings[table.decimal_mark]
-        problem = "may have a decimal comma or thousands. Give --decimal-mark , or --decimal-mark ."
+        marks = " or ".join(option("decimal_mark", mark) for mark in ",.")
+        problem = f"may have a decimal comma or thousands. Give {marks}"
         table.refuse(differ, column, problem)
     return values
 

@@ -1,1 +1,0 @@
-"""The language server. Only `features.py` and `positions.py` know of the protocol."""

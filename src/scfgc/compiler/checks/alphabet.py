@@ -1,0 +1,46 @@
+"""Checks that the directives and the alphabet fit each other."""
+
+from ...language.codes import Code
+from ...language.diagnostics import Findings, listing, nearest
+from .settings import Settings
+
+MAX_NOISY_TERMINALS = 1_000
+MAX_DIRECTIONS = 360
+
+
+def check_alphabet(terminals: tuple[str, ...], settings: Settings, findings: Findings) -> None:
+    if not settings.whole:
+        return
+
+    def report(setting: str, message: str, help: str, code: Code = Code.BAD_ALPHABET) -> None:
+        findings.add(code, settings.spans[setting], message, help)
+
+    noise = settings.noise.kind if settings.noise else None
+    on_ring = {
+        "noise": noise == "exponential",
+        "still": settings.still,
+        "invariant": settings.invariant,
+    }
+    for setting, needs_ring in on_ring.items():
+        if needs_ring and not settings.directions:
+            help = "list the headings clockwise from north: `%directions n e s w`"
+            report(setting, f"`{settings.spans[setting].text}` needs `%directions`", help)
+    if len(settings.directions) > MAX_DIRECTIONS:
+        message = f"a ring is limited to {MAX_DIRECTIONS} directions"
+        report("directions", message, "use fewer", Code.TOO_LARGE)
+    if noise == "uniform" and len(terminals) < 2:
+        report("noise", "`%noise uniform` needs two terminals", "declare more with `%terminals`")
+    if noise == "uniform" and len(terminals) > MAX_NOISY_TERMINALS:
+        message = f"`%noise uniform` is limited to {MAX_NOISY_TERMINALS:,} terminals"
+        report("noise", message, "name the confusions with `%confuse`", Code.TOO_LARGE)
+    if settings.still and settings.still.symbol in settings.directions:
+        report("still", f"`{settings.still.symbol}` is a direction", "choose a symbol off the ring")
+    if settings.missing and settings.missing.symbol in terminals:
+        message = f"the missing symbol `{settings.missing.symbol}` cannot be a terminal"
+        report("missing", message, "choose a symbol that no rule uses and nothing declares")
+    for terminal, seen_as in settings.confuse:
+        for name in (terminal, *(each.symbol for each in seen_as)):
+            if name not in terminals:
+                guess = nearest(name, terminals)
+                help = f"did you mean `{guess}`?" if guess else f"there are {listing(terminals)}"
+                report(f"confuse {terminal}", f"`{name}` is not a terminal", help)

@@ -1,0 +1,98 @@
+"""Merges the directives of a grammar's files into one set of settings."""
+
+from collections import defaultdict
+from dataclasses import dataclass, field
+from fractions import Fraction
+from typing import Any
+
+from ...language.codes import Code
+from ...language.diagnostics import Findings
+from ...language.directives import Confusion, Noise, SymbolRate, read_directive
+from ...language.includes import Unit
+from ...language.source import Source, Span
+from ...language.syntax import Directive
+
+_MAIN_FILE_ONLY = ("start", "prior")
+_DECLARING = ("terminals", "directions", "still")
+
+
+@dataclass
+class Settings:
+    start: str | None = None
+    prior: Fraction = Fraction(1)
+    normalize: dict[Source, str] = field(default_factory=dict)
+    declared: dict[str, None] = field(default_factory=dict)
+    directions: tuple[str, ...] = ()
+    invariant: frozenset[str] = frozenset()
+    noise: Noise | None = None
+    confuse: list[Confusion] = field(default_factory=list)
+    missing: SymbolRate | None = None
+    still: SymbolRate | None = None
+    dropped: Fraction = Fraction(0)
+    spurious: Fraction = Fraction(0)
+    repeat: Fraction = Fraction(0)
+    # Where each setting was given, by "noise" or "confuse a".
+    spans: dict[str, Span] = field(default_factory=dict)
+    # False if a directive could not be read, so the declarations may be incomplete.
+    whole: bool = True
+
+
+def merge_directives(unit: Unit, findings: Findings) -> Settings:
+    settings = Settings(whole=unit.whole)
+    values: dict[Directive, Any] = {}
+    rivals: dict[tuple[str, object], list[Directive]] = defaultdict(list)
+    for directive in unit.statements:
+        if not isinstance(directive, Directive) or directive.name == "include":
+            continue
+        value = values[directive] = read_directive(directive, findings)
+        if value is None:
+            settings.whole = False
+        elif directive.name not in _MAIN_FILE_ONLY or directive.span.source is unit.main.source:
+            rivals[directive.name, _scope(directive, value)].append(directive)
+    winners = {_winner(group, values, unit, findings) for group in rivals.values()}
+    for directive, value in values.items():
+        if directive in winners:
+            _apply(settings, directive, value)
+    return settings
+
+
+def _scope(directive: Directive, value: Any) -> object:
+    """Directives compete only within one scope. Declarations of terminals never do."""
+    match directive.name:
+        case "terminals":
+            return directive
+        case "normalize":
+            return directive.span.source
+        case "confuse":
+            return value.terminal
+    return None
+
+
+def _winner(
+    group: list[Directive], values: dict[Directive, Any], unit: Unit, findings: Findings
+) -> Directive:
+    overridden = set[Source]().union(*(unit.below[each.span.source] for each in group))
+    first, *others = (each for each in group if each.span.source not in overridden)
+    for other in others:
+        if values[other] != values[first]:
+            message = (
+                f"`{other.span.text}` conflicts with `{first.span.text}` at {first.span.place}"
+            )
+            same_file = other.span.source is first.span.source
+            help = "keep one of them" if same_file else "settle it in the file that includes both"
+            findings.add(Code.CONFLICT, other.span, message, help)
+    return first
+
+
+def _apply(settings: Settings, directive: Directive, value: Any) -> None:
+    name = directive.name
+    if name in _DECLARING:
+        settings.declared.update(dict.fromkeys([value.symbol] if name == "still" else value))
+    if name == "normalize":
+        settings.normalize[directive.span.source] = value
+    elif name == "confuse":
+        settings.confuse.append(value)
+        name = f"confuse {value.terminal}"
+    elif name != "terminals":
+        setattr(settings, name, value)
+    settings.spans[name] = directive.span

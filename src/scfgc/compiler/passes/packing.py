@@ -1,0 +1,125 @@
+"""Packs the passes' results into the runtime's arrays."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import accumulate
+
+import numpy as np
+
+from ...runtime import tables as t
+from ..checks.settings import Settings
+from ..grammar import Grammar
+from ..graphs import components
+from .automaton import Edge
+from .emission import Emission
+from .empties import Empties
+from .rules import Mark, RuleSet
+from .schedule import Schedule
+
+
+def pack(
+    sources: Mapping[str, str],
+    settings: Settings,
+    emission: Emission,
+    grammar: Grammar,
+    rules: RuleSet,
+    empties: Empties,
+    schedule: Schedule,
+) -> t.Tables:
+    terminals = tuple(emission)
+    missing = settings.missing.symbol if settings.missing else None
+    place = defaultdict(lambda: len(terminals), {name: at for at, name in enumerate(terminals)})
+    marks: list[Mark] = []
+
+    def bounds(*runs: tuple[Mark, ...]) -> list[int]:
+        found = list(accumulate(map(len, runs), initial=len(marks)))
+        marks.extend(mark for run in runs for mark in run)
+        return found
+
+    ways = [(entry, way) for entry, own in enumerate(empties.ways) for way in own]
+    empty_rows = [(entry, *bounds(way.marks)) for entry, way in ways]
+    number = schedule.row | {node: len(schedule.row) + at for node, at in schedule.top.items()}
+    cyclic = _cyclic_units(schedule.automaton.edges)
+    # The backtracker takes the first edge that ties, and must not be led round a cycle.
+    edges = sorted(
+        schedule.automaton.edges, key=lambda e: (number[e.target], e in cyclic, _productions_of(e))
+    )
+    edge_rows = [
+        (
+            number[edge.source],
+            number[edge.target],
+            number[edge.label] if edge.kind == t.EDGE_CALL else edge.label,
+            edge.kind,
+            *bounds(edge.head, edge.marks),
+            edge in cyclic,
+        )
+        for edge in edges
+    ]
+    edge_number = {id(edge): place for place, edge in enumerate(edges)}
+    ops = [op for section in schedule.sections for op in section]
+    choices = [(scan, choice) for scan, own in enumerate(rules.scans) for choice in own]
+    names, productions = _describe_productions(grammar)
+    return t.Tables(
+        sources=sources,
+        terminals=terminals,
+        missing=missing,
+        directions=settings.directions,
+        still=settings.still.symbol if settings.still else None,
+        rotates="rotation" in settings.invariant,
+        mirrors="mirror" in settings.invariant,
+        prior=float(settings.prior),
+        names=names,
+        emissions=_integers([(place[a], place[b]) for a, row in emission.items() for b in row], 2),
+        emission_weights=_floats(chance for row in emission.values() for chance in row.values()),
+        choices=_integers([(scan, each.terminal, each.production) for scan, each in choices], 3),
+        choice_weights=_floats(each.weight for _, each in choices),
+        productions=_integers(productions, 3),
+        marks=_integers(marks, 2),
+        empties=_integers(empty_rows, 3),
+        empty_shares=_floats(empties.share(entry, way) for entry, way in ways),
+        edges=_integers(edge_rows, 8),
+        edge_logs=np.array([(edge.log_sum, edge.log_best) for edge in edges]).reshape(-1, 2),
+        ops=_integers([(*op[:5], edge_number.get(id(op.call), -1)) for op in ops], 6),
+        op_logs=np.array([(op.log_sum, op.log_best) for op in ops], dtype=np.float64).reshape(
+            -1, 2
+        ),
+        sections=np.array(
+            [*accumulate(map(len, schedule.sections), initial=0), *schedule.sizes], dtype=np.int32
+        ),
+    )
+
+
+def _integers(rows: Sequence[Sequence[int]], width: int) -> t.Integers:
+    return np.array(rows, dtype=np.int32).reshape(-1, width)
+
+
+def _floats(values: Iterable[float]) -> t.Floats:
+    return np.fromiter(values, dtype=np.float64)
+
+
+def _productions_of(edge: Edge) -> list[int]:
+    return [index for kind, index in edge.head + edge.marks if kind in (t.MARK_OPEN, t.MARK_WRAP)]
+
+
+def _cyclic_units(edges: list[Edge]) -> set[Edge]:
+    units = [edge for edge in edges if edge.kind == t.EDGE_UNIT]
+    targets = defaultdict(list)
+    for edge in units:
+        targets[edge.source].append(edge.target)
+    groups = components(list(targets), targets.__getitem__)
+    group_of = {node: index for index, nodes in enumerate(groups) for node in nodes}
+    return {edge for edge in units if group_of[edge.source] == group_of[edge.target]}
+
+
+def _describe_productions(grammar: Grammar) -> tuple[tuple[str, ...], list[tuple[int, int, int]]]:
+    names: dict[str, int] = {}
+    rows = []
+    for name, productions in grammar.productions.items():
+        kind = (
+            t.LEAF if name in grammar.leaves else t.SPLICED if name in grammar.helpers else t.NAMED
+        )
+        label = (
+            0 if kind == t.SPLICED else names.setdefault(grammar.leaves.get(name, name), len(names))
+        )
+        rows += [(kind, label, len(each.body)) for each in productions]
+    return tuple(names), rows

@@ -1,0 +1,206 @@
+"""Orders the automaton's edges into the program that the kernel runs at each step."""
+
+import math
+from collections import defaultdict
+from typing import NamedTuple
+
+from ...runtime import tables as t
+from ..closures import Link, closure_program
+from ..graphs import components
+from .automaton import FINAL, ROOT, START, Automaton, Edge
+
+# A state at most this far from its origin keeps its history by distance, so that a call is
+# one pass along contiguous memory. Other states keep a copy of their row for each slot.
+_MAX_BAND = 8
+
+
+class Op(NamedTuple):
+    source: int
+    target: int = 0
+    label: int = 0
+    kind: int = 0
+    extra: int = 0
+    call: Edge | None = None
+    log_sum: float = 0.0
+    log_best: float = 0.0
+
+
+def _op(source: int, target: int, label: int, weight: Edge | Link[int]) -> Op:
+    call = weight if isinstance(weight, Edge) and weight.kind == t.EDGE_CALL else None
+    return Op(source, target, label, call=call, log_sum=weight.log_sum, log_best=weight.log_best)
+
+
+class Schedule:
+    def __init__(self, automaton: Automaton) -> None:
+        self.automaton = automaton
+        used = [ROOT, START, FINAL, *automaton.called.values()]
+        used += (node for edge in automaton.edges for node in (edge.source, edge.target))
+        nodes = dict.fromkeys(used)
+        self.row = {n: at for at, n in enumerate(n for n in nodes if not automaton.is_top(n))}
+        self.top = {n: at for at, n in enumerate(n for n in nodes if automaton.is_top(n))}
+        self.sections: list[list[Op]] = [[] for _ in range(t.SECTION_COUNT)]
+        # The grid starts with two lines for each row: this step's and the last one's.
+        self.line_count = 2 * len(self.row)
+        self.group_count = 0
+        self.history: dict[int, int] = {}
+        top_edges = [edge for edge in automaton.edges if edge.source in self.top]
+        row_edges = [edge for edge in automaton.edges if edge.source in self.row]
+        self.widths = _widths(row_edges, list(automaton.called.values()))
+        self._schedule_top(top_edges)
+        self._schedule_rows(row_edges)
+        self.first_future = self.line_count
+        self._schedule_prediction(top_edges, row_edges)
+
+    @property
+    def sizes(self) -> list[int]:
+        return [len(self.row), len(self.top), self.first_future, self.line_count, self.group_count]
+
+    def _new_lines(self, count: int = 1) -> int:
+        self.line_count += count
+        return self.line_count - count
+
+    def _history(self, state: int, section: int, lines: int) -> int:
+        if state not in self.history:
+            self.history[state] = self._new_lines(lines)
+            place = self.top[state] if state in self.top else self.row[state]
+            self.sections[section].append(Op(place, self.history[state]))
+        return self.history[state]
+
+    def _schedule_top(self, edges: list[Edge]) -> None:
+        top = self.top
+        for edge in edges:
+            if edge.kind == t.EDGE_SCAN:
+                op = _op(top[edge.source], top[edge.target], edge.label, edge)
+                self.sections[t.TOP_SCANS].append(op)
+            elif edge.kind == t.EDGE_CALL:
+                line = self._history(edge.source, t.TOP_WAITS, 1)
+                op = _op(line, top[edge.target], self.row[edge.label], edge)
+                self.sections[t.TOP_CALLS].append(op)
+        self.sections[t.TOP_UNITS] = _unit_ops(edges, top)
+
+    def _schedule_rows(self, edges: list[Edge]) -> None:
+        # Within a step, a unit edge waits for its source, and a call for the name that it calls.
+        after: dict[int, list[Edge]] = defaultdict(list)
+        for edge in edges:
+            if edge.kind == t.EDGE_SCAN:
+                op = _op(self.row[edge.source], self.row[edge.target], edge.label, edge)
+                self.sections[t.ROW_SCANS].append(op)
+            else:
+                after[edge.label if edge.kind == t.EDGE_CALL else edge.source].append(edge)
+        for nodes in reversed(components(list(after), lambda n: (e.target for e in after[n]))):
+            inside = set(nodes)
+            inner = [edge for node in nodes for edge in after[node] if edge.target in inside]
+            outer = [edge for node in nodes for edge in after[node] if edge.target not in inside]
+            if any(edge.kind == t.EDGE_CALL for edge in inner):
+                self._schedule_cycle(nodes, inner)
+            elif inner:
+                self.sections[t.STAGES] += _unit_ops(inner, self.row)
+            self._schedule_onward(outer)
+        stored = dict.fromkeys(op.source for op in self.sections[t.STORED_CALLS])
+        self.sections[t.STORED_WAITS] = [Op(row) for row in stored]
+
+    def _schedule_onward(self, edges: list[Edge]) -> None:
+        row, stages = self.row, self.sections[t.STAGES]
+        wide_calls = []
+        for edge in edges:
+            if edge.kind == t.EDGE_UNIT:
+                stages.append(_op(row[edge.source], row[edge.target], 0, edge))
+            elif (width := self.widths[edge.source]) > _MAX_BAND:
+                wide_calls.append(edge)
+            else:
+                first = self._history(edge.source, t.BAND_WAITS, width)
+                for distance in range(1, width + 1):
+                    op = _op(first + distance - 1, row[edge.target], row[edge.label], edge)
+                    stages.append(op._replace(kind=t.STAGE_BAND, extra=distance))
+        stages += self._call_groups(wide_calls)
+
+    def _schedule_cycle(self, nodes: list[int], edges: list[Edge]) -> None:
+        """A call that feeds itself needs its origins one at a time, from the latest down."""
+        parts = self.sections[t.CYCLE_PARTS]
+        units = _unit_ops(edges, self.row)
+        written = {op.target for op in units}
+        members_at = len(parts)
+        parts += (Op(self.row[node], label=self.row[node] in written) for node in nodes)
+        units_at = len(parts)
+        parts += units
+        calls_at = len(parts)
+        parts += self._call_groups([edge for edge in edges if edge.kind == t.EDGE_CALL])
+        self.sections[t.STAGES].append(
+            Op(members_at, units_at, calls_at, t.STAGE_CYCLE, len(parts))
+        )
+
+    def _call_groups(self, calls: list[Edge]) -> list[Op]:
+        """Store these calls in a group for each called name, and return the ops that run them."""
+        groups: dict[int, list[Edge]] = defaultdict(list)
+        for edge in calls:
+            groups[edge.label].append(edge)
+        ops = []
+        for group, (name, edges) in enumerate(groups.items(), self.group_count):
+            ops.append(Op(self.row[name], group, kind=t.STAGE_CALLS))
+            self.sections[t.STORED_CALLS] += (
+                _op(self.row[edge.source], self.row[edge.target], group, edge) for edge in edges
+            )
+        self.group_count += len(groups)
+        return ops
+
+    def _schedule_prediction(self, top_edges: list[Edge], row_edges: list[Edge]) -> None:
+        """A state's future is the predicted weight of the names that it can finish."""
+        automaton, sections = self.automaton, self.sections
+        lines = {name: self._new_lines() for name in automaton.called.values()}
+        sections[t.FUTURE_UNITS] = [
+            _op(lines[link.source], lines[link.target], 0, link)
+            for link in closure_program(automaton.left_corners)
+        ]
+
+        def future(state: int, log: float) -> tuple[int, float]:
+            """Return the state's future line, and `log` times the scale to take it at."""
+            anchor = automaton.anchors[state]
+            reach = automaton.reach[anchor]
+            if len(reach) == 1:
+                [(name, weight)] = reach.items()
+                return lines[name], log + math.log(weight)
+            if anchor not in lines:
+                lines[anchor] = self._new_lines()
+                sections[t.FUTURE_UNITS] += (
+                    Op(lines[name], lines[anchor], log_sum=math.log(weight))
+                    for name, weight in reach.items()
+                )
+            return lines[anchor], log
+
+        for edge in top_edges:
+            if edge.kind == t.EDGE_CALL:
+                sections[t.TOP_SEEDS].append(_op(self.top[edge.source], lines[edge.label], 0, edge))
+        for edge in row_edges:
+            if edge.kind != t.EDGE_UNIT:
+                source, (line, log) = self.row[edge.source], future(edge.target, edge.log_sum)
+                if edge.kind == t.EDGE_SCAN:
+                    sections[t.ROW_EXPECTS].append(Op(source, line, edge.label, log_sum=log))
+                else:
+                    sections[t.ROW_SEEDS].append(Op(source, lines[edge.label], line, log_sum=log))
+        for state, row in self.row.items():
+            if state != ROOT:
+                line, log = future(state, 0.0)
+                sections[t.ROW_FUTURES].append(Op(row, line, log_sum=log))
+
+
+def _unit_ops(edges: list[Edge], place: dict[int, int]) -> list[Op]:
+    program = closure_program(edge.link for edge in edges if edge.kind == t.EDGE_UNIT)
+    return [_op(place[link.source], place[link.target], 0, link) for link in program]
+
+
+def _widths(edges: list[Edge], called: list[int]) -> dict[int, int]:
+    """Return the most steps that each state can be from its origin, up to just past the band."""
+    wide = _MAX_BAND + 1
+    steps = {t.EDGE_UNIT: 0, t.EDGE_SCAN: 1, t.EDGE_CALL: wide}
+    leaving = defaultdict(list)
+    for edge in edges:
+        leaving[edge.source].append(edge)
+    widths = {ROOT: 0, **dict.fromkeys(called, wide)}
+    pending = list(widths)
+    for state in pending:
+        for edge in leaving[state]:
+            width = min(wide, widths[state] + steps[edge.kind])
+            if width > widths.get(edge.target, -1):
+                widths[edge.target] = width
+                pending.append(edge.target)
+    return widths

@@ -1,0 +1,101 @@
+"""Finds the best derivation's edges in a kept Viterbi chart, by working out each choice again."""
+
+import math
+
+from ..tables import (
+    EDGE_CALL,
+    EDGE_SCAN,
+    FINAL_TOP,
+    IN_CYCLE,
+    KIND,
+    LABEL,
+    ROOT_ROW,
+    SOURCE,
+    START_TOP,
+    Floats,
+    Integers,
+)
+from .chart import BASE, HIGH, LOW
+from .jit import at, inline, kernel
+
+# In the path, where the innermost call began.
+CALL_BEGINS = -1
+# Scores this close, relative to their size, differ only by rounding.
+_TIE = 1e-13
+
+
+@kernel
+def backtrack(
+    edges: Integers,
+    logs: Floats,
+    arrivals: Integers,
+    top: Floats,
+    kept: Integers,
+    store: Floats,
+    column_of: Integers,
+    likelihoods: Floats,
+    view: Integers,
+    codes: Integers,
+    path: Integers,
+    callers: Integers,
+) -> int:
+    """Write the edges into `path` from last to first. Return their number, or -1 if it is full."""
+    rows = kept.shape[1]
+    state, origin, column = rows + FINAL_TOP, 0, len(codes)
+    length = depth = 0
+    while state != rows + START_TOP:
+        if length == len(path):
+            return -1
+        if state == ROOT_ROW:
+            depth -= 1
+            state, origin = callers[depth, 0], callers[depth, 1]
+            path[length] = CALL_BEGINS
+            length += 1
+            continue
+        goal = _score(top, kept, store, state, origin, column)
+        goal -= _TIE * (1 + abs(goal))
+        best, best_edge, best_slot = -math.inf, 0, 0
+        for edge in range(arrivals[state], arrivals[state + 1]):
+            source, label, kind = edges[edge, SOURCE], edges[edge, LABEL], edges[edge, KIND]
+            score, slot = -math.inf, 0
+            if kind == EDGE_CALL:
+                first = max(kept[column, label, LOW], 0 if state >= rows else origin + 1)
+                for split in range(first, kept[column, label, HIGH]):
+                    joined = _score(top, kept, store, source, origin, column_of[split])
+                    joined += _score(top, kept, store, label, split, column)
+                    if joined > score:
+                        score, slot = joined, split
+                        if score + logs[edge] >= goal:
+                            break
+            elif kind != EDGE_SCAN:
+                score = _score(top, kept, store, source, origin, column)
+            elif column:
+                score = _score(top, kept, store, source, origin, column - 1)
+                score += likelihoods[codes[column - 1], view[label]]
+            if score + logs[edge] > best:
+                best, best_edge, best_slot = score + logs[edge], edge, slot
+                # A near tie inside a cycle could lead round it for ever.
+                if best >= goal and not edges[edge, IN_CYCLE]:
+                    break
+        path[length] = best_edge
+        length += 1
+        state = edges[best_edge, SOURCE]
+        if edges[best_edge, KIND] == EDGE_SCAN:
+            column -= 1
+        elif edges[best_edge, KIND] == EDGE_CALL:
+            callers[depth, 0], callers[depth, 1] = state, origin
+            depth += 1
+            state, origin = edges[best_edge, LABEL], best_slot
+    return length
+
+
+@inline
+def _score(
+    top: Floats, kept: Integers, store: Floats, state: int, origin: int, column: int
+) -> float:
+    if state >= kept.shape[1]:
+        return float(top[at(column), at(state - kept.shape[1])])
+    place = kept[at(column), at(state)]
+    return (
+        float(store[at(place[BASE] + origin)]) if place[LOW] <= origin < place[HIGH] else -math.inf
+    )

@@ -1,0 +1,140 @@
+"""The chart as the kernels see it, and the operations on its rows."""
+
+from typing import NamedTuple
+
+from ..tables import SOURCE, TARGET, Integers
+from .arithmetic import ZERO, Number, Numbers, add, dot, is_zero, mul
+from .jit import at, inline
+
+# A span is the slots from LOW up to HIGH. An empty one has LOW above HIGH, so it needs no care.
+LOW, HIGH, BASE = range(3)
+NOWHERE = 1 << 30
+
+# A chart's counters.
+COLUMN, SLOTS, STORED, ENTRIES, COUNTER_COUNT = range(5)
+
+# A stored call is a span and a BASE, as a kept row is, and then the op that it came from.
+OP = 3
+
+
+class Program(NamedTuple):
+    ops: Integers
+    weights: Numbers
+    sections: Integers
+
+
+class Chart(NamedTuple):
+    # The grid: lines of `stride` slots, each zero outside its span.
+    cells: Numbers
+    stride: int
+    spans: Integers
+    # The top states' values and the places of the stored rows, for each `column & keep`.
+    top: Numbers
+    kept: Integers
+    keep: int
+    # A stored row's slot i is at `store[BASE + i]`.
+    store: Numbers
+    entries: Integers
+    # For each slot, where each group's entries start, where the last ends, and the slot's column.
+    directory: Integers
+    counters: Integers
+
+
+@inline
+def section(program: Program, which: int) -> range:
+    return range(program.sections[which], program.sections[which + 1])
+
+
+@inline
+def is_live(chart: Chart, line: int) -> bool:
+    return bool(chart.spans[at(line), LOW] < chart.spans[at(line), HIGH])
+
+
+@inline
+def cover(chart: Chart, line: int, low: int, high: int) -> None:
+    chart.spans[at(line), LOW] = min(chart.spans[at(line), LOW], low)
+    chart.spans[at(line), HIGH] = max(chart.spans[at(line), HIGH], high)
+
+
+@inline
+def put(chart: Chart, line: int, slot: int, value: Number) -> None:
+    chart.cells[at(line * chart.stride + slot)] = value
+    cover(chart, line, slot, slot + 1)
+
+
+@inline
+def add_scaled(
+    into: Numbers, into_at: int, values: Numbers, values_at: int, count: int, weight: Number
+) -> None:
+    for index in range(count):
+        cell = at(into_at + index)
+        into[cell] = add(into[cell], mul(weight, values[at(values_at + index)]))
+
+
+@inline
+def add_products(
+    cells: Numbers, into_at: int, left_at: int, right_at: int, count: int, weight: Number
+) -> None:
+    for index in range(count):
+        cell, product = (
+            at(into_at + index),
+            mul(cells[at(left_at + index)], cells[at(right_at + index)]),
+        )
+        cells[cell] = add(cells[cell], mul(weight, product))
+
+
+@inline
+def add_line(chart: Chart, target: int, source: int, weight: Number) -> None:
+    low, high = chart.spans[at(source), LOW], chart.spans[at(source), HIGH]
+    if low < high and not is_zero(weight):
+        cells, stride = chart.cells, chart.stride
+        add_scaled(cells, target * stride + low, cells, source * stride + low, high - low, weight)
+        cover(chart, target, low, high)
+
+
+@inline
+def dot_lines(chart: Chart, line: int, other: int) -> Number:
+    """Return the inner product of two lines, over the first one's span."""
+    low, high = chart.spans[at(line), LOW], chart.spans[at(line), HIGH]
+    cells, stride = chart.cells, chart.stride
+    return dot(cells, line * stride + low, cells, other * stride + low, high - low)
+
+
+@inline
+def run_units(
+    program: Program,
+    first: int,
+    end: int,
+    values: Numbers,
+    stride: int,
+    offset: int,
+    backwards: bool,
+) -> None:
+    """Run a closure's ops on one number of each state, or their transposes in reverse."""
+    source, target = (TARGET, SOURCE) if backwards else (SOURCE, TARGET)
+    for index in range(first, end):
+        op = at(first + end - 1 - index if backwards else index)
+        value = values[at(program.ops[op, at(source)] * stride + offset)]
+        cell = at(program.ops[op, at(target)] * stride + offset)
+        values[cell] = add(values[cell], mul(program.weights[op], value))
+
+
+@inline
+def trim(chart: Chart, line: int) -> None:
+    """Narrow a line's span past the zeros at its ends."""
+    low, high = chart.spans[at(line), LOW], chart.spans[at(line), HIGH]
+    while low < high and is_zero(chart.cells[at(line * chart.stride + low)]):
+        low += 1
+    while low < high and is_zero(chart.cells[at(line * chart.stride + high - 1)]):
+        high -= 1
+    chart.spans[at(line), LOW] = low if low < high else NOWHERE
+    chart.spans[at(line), HIGH] = high if low < high else 0
+
+
+@inline
+def clear_lines(chart: Chart, first: int, end: int) -> None:
+    for line in range(first, end):
+        for slot in range(chart.spans[at(line), LOW], chart.spans[at(line), HIGH]):
+            chart.cells[at(line * chart.stride + slot)] = ZERO
+        chart.spans[at(line), LOW] = NOWHERE
+        chart.spans[at(line), HIGH] = 0

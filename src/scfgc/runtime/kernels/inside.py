@@ -1,0 +1,258 @@
+"""One step of the Earley-Stolcke parser: scanning, completion, and saving the states that wait.
+
+The rows of column j start at line `(j & 1) * rows`. They hold inside probabilities by origin.
+"""
+
+from ..tables import (
+    BAND_WAITS,
+    CYCLE_PARTS,
+    EXTRA,
+    FIRST_FUTURE,
+    GROUP_COUNT,
+    KIND,
+    LABEL,
+    ROOT_ROW,
+    ROW_COUNT,
+    ROW_SCANS,
+    SOURCE,
+    STAGE_BAND,
+    STAGE_CALLS,
+    STAGE_UNIT,
+    STAGES,
+    START_TOP,
+    STORED_CALLS,
+    STORED_WAITS,
+    TARGET,
+    TOP_CALLS,
+    TOP_COUNT,
+    TOP_SCANS,
+    TOP_UNITS,
+    TOP_WAITS,
+    Integers,
+)
+from .arithmetic import ONE, ZERO, Numbers, add, is_zero, mul
+from .chart import (
+    BASE,
+    COLUMN,
+    ENTRIES,
+    HIGH,
+    LOW,
+    NOWHERE,
+    OP,
+    SLOTS,
+    STORED,
+    Chart,
+    Program,
+    add_line,
+    add_products,
+    add_scaled,
+    clear_lines,
+    cover,
+    dot_lines,
+    is_live,
+    put,
+    run_units,
+    section,
+    trim,
+)
+from .jit import at, inline
+
+
+@inline
+def rows_at(program: Program, chart: Chart) -> int:
+    return int((chart.counters[COLUMN] & 1) * program.sections[ROW_COUNT])
+
+
+@inline
+def top_at(program: Program, chart: Chart) -> int:
+    return int((chart.counters[COLUMN] & chart.keep) * program.sections[TOP_COUNT])
+
+
+@inline
+def restart(program: Program, chart: Chart) -> None:
+    clear_lines(chart, 0, program.sections[FIRST_FUTURE])
+    for counter in range(len(chart.counters)):
+        chart.counters[counter] = 0
+    for state in range(program.sections[TOP_COUNT]):
+        chart.top[state] = ONE if state == START_TOP else ZERO
+
+
+@inline
+def scan(program: Program, chart: Chart, step: Numbers, view: Integers) -> None:
+    """Open the next column. `step[view[scan]]` is the likelihood of each scan."""
+    ops, weights, top = program.ops, program.weights, chart.top
+    old_rows, old_top = rows_at(program, chart), top_at(program, chart)
+    chart.counters[COLUMN] += 1
+    new_rows, new_top = rows_at(program, chart), top_at(program, chart)
+    for state in range(program.sections[TOP_COUNT]):
+        top[at(new_top + state)] = ZERO
+    for op in section(program, TOP_SCANS):
+        weight = mul(weights[at(op)], step[at(view[at(ops[at(op), LABEL])])])
+        target = at(new_top + ops[at(op), TARGET])
+        top[target] = add(top[target], mul(weight, top[at(old_top + ops[at(op), SOURCE])]))
+    for op in section(program, ROW_SCANS):
+        weight = mul(weights[at(op)], step[at(view[at(ops[at(op), LABEL])])])
+        add_line(chart, new_rows + ops[at(op), TARGET], old_rows + ops[at(op), SOURCE], weight)
+    clear_lines(chart, old_rows, old_rows + program.sections[ROW_COUNT])
+
+
+@inline
+def complete(program: Program, chart: Chart) -> None:
+    """Pass the column's weight through every finished call and every unit edge."""
+    ops, weights = program.ops, program.weights
+    rows, top = rows_at(program, chart), top_at(program, chart)
+    for op in section(program, STAGES):
+        kind, source, target = ops[at(op), KIND], ops[at(op), SOURCE], ops[at(op), TARGET]
+        if kind == STAGE_UNIT:
+            add_line(chart, rows + target, rows + source, weights[at(op)])
+        elif kind == STAGE_BAND:
+            _finish_band(program, chart, op, rows)
+        elif kind == STAGE_CALLS:
+            _finish_group(program, chart, op, rows)
+        else:
+            _finish_cycle(program, chart, op, rows)
+    for row in range(rows, rows + program.sections[ROW_COUNT]):
+        trim(chart, row)
+    for op in section(program, TOP_CALLS):
+        finished = dot_lines(chart, ops[at(op), SOURCE], rows + ops[at(op), LABEL])
+        state = at(top + ops[at(op), TARGET])
+        chart.top[state] = add(chart.top[state], mul(weights[at(op)], finished))
+    first, end = program.sections[TOP_UNITS], program.sections[TOP_UNITS + 1]
+    run_units(program, first, end, chart.top, 1, top, False)
+
+
+@inline
+def _finish_band(program: Program, chart: Chart, op: int, rows: int) -> None:
+    """Finish a call for the states that were a fixed distance from their origins."""
+    ops, cells, stride = program.ops, chart.cells, chart.stride
+    waiting, called = ops[at(op), SOURCE], rows + ops[at(op), LABEL]
+    target, distance = rows + ops[at(op), TARGET], ops[at(op), EXTRA]
+    low = max(chart.spans[at(waiting), LOW], chart.spans[at(called), LOW])
+    high = min(chart.spans[at(waiting), HIGH], chart.spans[at(called), HIGH])
+    if low < high:
+        into, left, right = target * stride - distance, waiting * stride, called * stride
+        add_products(
+            cells, into + low, left + low, right + low, high - low, program.weights[at(op)]
+        )
+        cover(chart, target, low - distance, high - distance)
+
+
+@inline
+def _finish_at(program: Program, chart: Chart, op: int, rows: int, slot: int) -> int:
+    """Finish a group's calls that began at `slot`. Return the lowest origin that this reaches."""
+    ops, entries = program.ops, chart.entries
+    finished = chart.cells[at((rows + ops[at(op), SOURCE]) * chart.stride + slot)]
+    lowest, group = NOWHERE, ops[at(op), TARGET]
+    if not is_zero(finished):
+        for entry in range(
+            chart.directory[at(slot), at(group)], chart.directory[at(slot), at(group + 1)]
+        ):
+            low, high, call = (
+                entries[at(entry), LOW],
+                entries[at(entry), HIGH],
+                entries[at(entry), OP],
+            )
+            target, weight = rows + ops[at(call), TARGET], mul(program.weights[at(call)], finished)
+            stored = entries[at(entry), BASE] + low
+            add_scaled(
+                chart.cells, target * chart.stride + low, chart.store, stored, high - low, weight
+            )
+            cover(chart, target, low, high)
+            lowest = min(lowest, low)
+    return lowest
+
+
+@inline
+def _finish_group(program: Program, chart: Chart, op: int, rows: int) -> None:
+    called = at(rows + program.ops[at(op), SOURCE])
+    for slot in range(chart.spans[called, LOW], chart.spans[called, HIGH]):
+        _finish_at(program, chart, op, rows, slot)
+
+
+@inline
+def _finish_cycle(program: Program, chart: Chart, op: int, rows: int) -> None:
+    """Finish calls that feed themselves. Each origin is whole once the later ones are done."""
+    ops, parts = program.ops, program.sections[CYCLE_PARTS]
+    members, units = parts + ops[at(op), SOURCE], parts + ops[at(op), TARGET]
+    calls, end = parts + ops[at(op), LABEL], parts + ops[at(op), EXTRA]
+    low, high = NOWHERE, 0
+    for member in range(members, units):
+        low = min(low, chart.spans[at(rows + ops[at(member), SOURCE]), LOW])
+        high = max(high, chart.spans[at(rows + ops[at(member), SOURCE]), HIGH])
+    slot = high - 1
+    while slot >= low:
+        run_units(
+            program, units, calls, chart.cells, chart.stride, rows * chart.stride + slot, False
+        )
+        for call in range(calls, end):
+            low = min(low, _finish_at(program, chart, call, rows, slot))
+        slot -= 1
+    for member in range(members, units):
+        if ops[at(member), LABEL]:
+            cover(chart, rows + ops[at(member), SOURCE], low, high)
+            trim(chart, rows + ops[at(member), SOURCE])
+
+
+@inline
+def anything_waits(program: Program, chart: Chart) -> bool:
+    ops, rows, top = program.ops, rows_at(program, chart), top_at(program, chart)
+    for op in section(program, TOP_WAITS):
+        if not is_zero(chart.top[at(top + ops[at(op), SOURCE])]):
+            return True
+    for op in range(program.sections[BAND_WAITS], program.sections[STORED_WAITS + 1]):
+        if is_live(chart, rows + ops[at(op), SOURCE]):
+            return True
+    return False
+
+
+@inline
+def open_slot(program: Program, chart: Chart) -> None:
+    """Let calls begin at this column, and save the narrow states that wait for them."""
+    ops, rows, top = program.ops, rows_at(program, chart), top_at(program, chart)
+    slot = chart.counters[SLOTS]
+    chart.counters[SLOTS] += 1
+    chart.directory[at(slot), at(program.sections[GROUP_COUNT] + 1)] = chart.counters[COLUMN]
+    put(chart, rows + ROOT_ROW, slot, ONE)
+    for op in section(program, TOP_WAITS):
+        value = chart.top[at(top + ops[at(op), SOURCE])]
+        if not is_zero(value):
+            put(chart, ops[at(op), TARGET], slot, value)
+    for op in section(program, BAND_WAITS):
+        row = rows + ops[at(op), SOURCE]
+        for origin in range(chart.spans[at(row), LOW], chart.spans[at(row), HIGH]):
+            value = chart.cells[at(row * chart.stride + origin)]
+            put(chart, ops[at(op), TARGET] + slot - origin - 1, slot, value)
+
+
+@inline
+def store_rows(program: Program, chart: Chart) -> None:
+    """Copy the wide states that wait to the store, or every row if the chart keeps them all."""
+    rows, column = rows_at(program, chart), at(chart.counters[COLUMN] & chart.keep)
+    first, end = program.sections[STORED_WAITS], program.sections[STORED_WAITS + 1]
+    for index in range(program.sections[ROW_COUNT] if chart.keep < 0 else end - first):
+        row = index if chart.keep < 0 else program.ops[at(first + index), SOURCE]
+        low, high = chart.spans[at(rows + row), LOW], chart.spans[at(rows + row), HIGH]
+        base = chart.counters[STORED] - low
+        chart.kept[column, at(row), LOW] = low
+        chart.kept[column, at(row), HIGH] = high
+        chart.kept[column, at(row), BASE] = base
+        for slot in range(low, high):
+            chart.store[at(base + slot)] = chart.cells[at((rows + row) * chart.stride + slot)]
+        chart.counters[STORED] += max(high - low, 0)
+
+
+@inline
+def list_calls(program: Program, chart: Chart) -> None:
+    """List the newest slot's stored calls by group, leaving out those whose state is empty."""
+    ops, kept = program.ops, chart.kept[at(chart.counters[COLUMN] & chart.keep)]
+    starts, entry = chart.directory[at(chart.counters[SLOTS] - 1)], chart.counters[ENTRIES]
+    starts[0] = entry
+    for op in section(program, STORED_CALLS):
+        row = at(ops[at(op), SOURCE])
+        if kept[row, LOW] < kept[row, HIGH]:
+            for field in (LOW, HIGH, BASE):
+                chart.entries[at(entry), field] = kept[row, field]
+            chart.entries[at(entry), OP] = op
+            entry += 1
+        starts[at(ops[at(op), LABEL] + 1)] = entry
+    chart.counters[ENTRIES] = entry

@@ -1,0 +1,1 @@
+"""Grammars to data: sampled sequences, and tracks as cameras see them."""

@@ -1,0 +1,80 @@
+"""From an input to each sequence's probability under one grammar, and what else is asked for."""
+
+import math
+from collections.abc import Iterable, Iterator
+from typing import Unpack
+
+from ..compiler.loading import GrammarLike, load
+from ..formats.results import Record, Results, as_it_is, filled_fields, next_fields
+from ..formats.sequences import Target
+from ..formats.tracks import AS_SAVED, TrackOptions
+from ..runtime.alphabet import Steps
+from ..runtime.evidence import in_batches
+from ..runtime.parallel import in_order
+from ..runtime.parser import Parser
+from ..tracking.tracklets import Stepping
+from .targets import Source, StepOptions, read_targets
+
+
+class ParseOptions(StepOptions, total=False):
+    prefix: bool
+    tree: bool
+    draw: bool
+    next: bool
+    fill: bool
+    jobs: int | None
+
+
+def parse(
+    grammar: GrammarLike,
+    source: Source,
+    options: TrackOptions = AS_SAVED,
+    **how: Unpack[ParseOptions],
+) -> Results[Record]:
+    """Return, for each target of an input, the record that `scfgc parse --json` prints."""
+    if unknown := how.keys() - ParseOptions.__optional_keys__:
+        raise TypeError(f"parse() got an unexpected keyword argument {min(unknown)!r}")
+    parser, stepping = load(grammar), Stepping(how.get("step"), how.get("every"))
+    return Results(
+        parse_each(parser, read_targets(parser, source, options, stepping), how), as_it_is
+    )
+
+
+def parse_each(parser: Parser, targets: Iterable[Target], how: ParseOptions) -> Iterator[Record]:
+    def parse_batch(batch: list[Target]) -> list[Record]:
+        sequences = [parser.fuse(target.sensors) for target in batch]
+        scored = zip(batch, sequences, parser.log_probs(sequences).tolist(), strict=True)
+        return [
+            {"id": target.id, "length": target.length} | _fields(parser, steps, log_prob, how)
+            for target, steps, log_prob in scored
+        ]
+
+    batches = in_batches(targets, lambda target: target.length, parser.engine.step_cost)
+    for records in in_order(parse_batch, batches, how.get("jobs", 1)):
+        yield from records
+
+
+def _fields(parser: Parser, steps: Steps, log_prob: float, how: ParseOptions) -> Record:
+    record: Record = {"log_prob": log_prob, "status": "complete"}
+    if log_prob == -math.inf:
+        verdict = parser.verdict(steps)
+        record |= {"status": verdict.status, "expected": verdict.expected}
+        if verdict.position:
+            record["position"] = verdict.position
+        record["reason"] = verdict.reason
+    if parser.beam:
+        record["beam"] = parser.beam
+    if how.get("prefix"):
+        record["prefix_log_probs"] = parser.prefix_log_probs(steps).tolist()
+    if how.get("tree") or how.get("draw"):
+        best = parser.best_tree(steps)
+        record |= {"tree": best and str(best), "tree_log_prob": best and best.log_prob}
+        if len(parser.alphabet.orientations) > 1:
+            record["orientation"] = best and best.orientation._asdict()
+        if how.get("draw"):
+            record["drawing"] = best and best.draw()
+    if how.get("next"):
+        record |= next_fields(parser.next(steps))
+    if how.get("fill"):
+        record |= filled_fields(parser.fill(steps, record["status"] == "prefix"), parser.terminals)
+    return record

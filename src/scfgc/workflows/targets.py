@@ -1,0 +1,131 @@
+"""An input of any kind, as targets: symbol text, JSON Lines or positions."""
+
+import os
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, TypeAlias, TypedDict, Unpack
+
+from ..compiler.loading import ModelsLike, load_models
+from ..formats.opening import File, display_name, read_lines, rereadable
+from ..formats.results import Record, Results
+from ..formats.sequences import Target, group_targets, parse_lines
+from ..formats.tracks import AS_SAVED, Track, TrackOptions, TrackSource, read_tracks
+from ..formats.tracks.sniffing import looks_like_tracks
+from ..runtime.alphabet import Symbols, column_names, split_symbols
+from ..runtime.errors import InputError, option
+from ..runtime.models import ModelSet
+from ..tracking.ring import Ring
+from ..tracking.tracklets import Stepping, Tracklets, by_target, estimate_all
+
+Source: TypeAlias = "TrackSource | Target | Targets"
+
+
+class StepOptions(TypedDict, total=False):
+    """A fixed length, or a fixed period, for each step of a track."""
+
+    step: float | None
+    every: float | None
+
+
+@dataclass(slots=True, kw_only=True)
+class TrackedTarget(Target):
+    tracklets: Tracklets
+
+
+@dataclass(frozen=True)
+class Targets:
+    """An input's targets. Positions become steps only as they are read, and anew each time."""
+
+    models: ModelSet
+    stepping: Stepping
+    symbolic: Sequence[Target] = ()
+    tracks: Sequence[Sequence[Track]] = ()
+
+    def __len__(self) -> int:
+        return len(self.symbolic) + len(self.tracks)
+
+    def __iter__(self) -> Iterator[Target]:
+        yield from self.symbolic
+        for each in self.tracklets() if self.tracks else ():
+            steps: Any = each.tables(self.models.alphabet)
+            yield TrackedTarget(each.id, steps, each.label, each.reason, tracklets=each)
+
+    def tracklets(self) -> Iterator[Tracklets]:
+        return estimate_all(self.tracks, Ring.of(self.models.values()), self.stepping)
+
+    @property
+    def sensors(self) -> set[str | None]:
+        named = {track.sensor for own in self.tracks for track in own}
+        return named.union(*(each.sensors for each in self.symbolic))
+
+
+def is_source(given: object) -> bool:
+    """Tell an input that is to be read from sequences that are in memory."""
+    first = given[0] if isinstance(given, list) and given else given
+    readable = isinstance(given, str | bytes | os.PathLike | Targets) or isinstance(first, Track)
+    return readable or hasattr(given, "to_point_gdf") or bool(column_names(given))
+
+
+def read_targets(
+    models: ModelsLike,
+    source: Source,
+    options: TrackOptions = AS_SAVED,
+    stepping: Stepping | None = None,
+    symbols: Symbols | None = None,
+) -> Targets:
+    """Symbol text is split by `symbols`, which are the models' own by default."""
+    if isinstance(source, Targets):
+        return source
+    models, stepping = load_models(models), stepping or Stepping()
+    symbols = symbols or models.alphabet
+    if isinstance(source, Target):
+        sensors = {name: symbols.steps(own) for name, own in source.sensors.items()}
+        return Targets(models, stepping, [Target(source.id, sensors, source.label)])
+    if isinstance(source, str | os.PathLike):
+        source = rereadable(source)
+        if not (options.columns or _holds_positions(source, models, symbols)):
+            if given := options.given + [n for n in ("step", "every") if getattr(stepping, n)]:
+                raise InputError(
+                    f"{option(given[0])} is for positions, and {display_name(source)} reads as "
+                    f"symbols; if it has positions, give {option('columns')}"
+                )
+            lines = parse_lines(read_lines(source), source, symbols.index)
+            return Targets(models, stepping, group_targets(lines, source))
+    Ring.of(models.values())  # Models that cannot read positions are refused before the reading.
+    return Targets(models, stepping, tracks=by_target(read_tracks(source, options)))
+
+
+def _holds_positions(file: File, models: ModelSet, symbols: Symbols) -> bool:
+    suffix = Path(display_name(file)).suffix.lower()
+    if suffix in (".csv", ".tsv"):
+        # A spreadsheet of symbols, one sequence a row, has no header.
+        _, first = next(read_lines(file), (0, "?"))
+        return not all(symbol in symbols.index for symbol in split_symbols(first, symbols.index))
+    # Symbols may be numbers, and only a grammar with a ring could take them for positions.
+    could_be = suffix not in ("", ".txt") or any(each.tables.directions for each in models.values())
+    return could_be and looks_like_tracks(file)
+
+
+def tracklets(
+    models: ModelsLike,
+    source: TrackSource,
+    options: TrackOptions = AS_SAVED,
+    *,
+    bridge_gaps: bool = False,
+    **steps: Unpack[StepOptions],
+) -> Results[Tracklets]:
+    """Return each target's steps on the models' ring."""
+    stepping = Stepping(**steps, bridge_gaps=bridge_gaps)
+    found = read_targets(models, read_tracks(source, options), stepping=stepping).tracklets()
+    return Results(found, tracklet_records)
+
+
+def tracklet_records(found: Tracklets, _: int) -> Iterator[Record]:
+    for sensor, track in enumerate(found.tracks):
+        steps = [
+            step and {symbol: float(f"{value:.4g}") for symbol, value in step.items()}
+            for step in found.steps(sensor)
+        ]
+        optional = {"sensor": track.sensor, "label": found.label, "reason": found.reason}
+        yield {"id": found.id, **{k: v for k, v in optional.items() if v}, "symbols": steps}
