@@ -23,7 +23,7 @@ MODELS = scfgc.ModelSet(
 
 def examine_sequences(data):
     try:
-        lines = parse_lines(read_lines("input", data), "input", MODELS.symbols)
+        lines = parse_lines(read_lines(data), "input", MODELS.symbols)
         check([MODELS.classify(each.sensors) for each in group_targets(lines, "input")])
     except scfgc.InputError as error:
         assert "input" in str(error)

@@ -7,7 +7,8 @@ import pandas as pd
 import polars as pl
 import pytest
 
-from scfgc.formats.tracks.reading import read_tracks, tracks_from_frame
+from scfgc.formats.tracks import read_tracks
+from scfgc.formats.tracks.assembly import tracks_from_frame
 from scfgc.formats.tracks.sniffing import looks_like_tracks
 from scfgc.runtime.errors import InputError
 

@@ -8,17 +8,12 @@ import sys
 import pytest
 
 from scfgc.cli.positions import parse_columns
-from scfgc.formats.tracks import (
-    TrackOptions,
-    files,
-    read_tracks,
-)
+from scfgc.formats import opening
+from scfgc.formats.tracks import TrackOptions, read_tracks
 from scfgc.formats.tracks.sniffing import looks_like_tracks
 from scfgc.runtime.errors import InputError, LimitError
 
-pytestmark = pytest.mark.usefixtures("with_flags")
-
-pytestmark = pytest.mark.filterwarnings("error")
+pytestmark = [pytest.mark.filterwarnings("error"), pytest.mark.usefixtures("with_flags")]
 
 PLAIN = "id,time,x,y\nb,2,1.5,-2\na,0,7,8\nb,1,1200.25,4\n"
 EXPECTED = [("b", [[1200.25, 4], [1.5, -2]], [1, 2], [3, 1]), ("a", [[7, 8]], [0], [2])]
@@ -68,7 +63,9 @@ def test_files_as_people_save_them(text):
 def test_path_and_standard_input(tmp_path, monkeypatch):
     path = tmp_path / "walks [1].csv"
     path.write_text(PLAIN)
-    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(PLAIN.encode())))
+    monkeypatch.setattr(
+        sys, "stdin", io.TextIOWrapper(io.BufferedReader(io.BytesIO(PLAIN.encode())))
+    )
     assert summary(read_tracks(path)) == summary(read_tracks("-")) == EXPECTED
 
 
@@ -226,7 +223,7 @@ def test_bad_paths(tmp_path):
 
 
 def test_limit_on_unpacking(monkeypatch):
-    monkeypatch.setattr(files, "MAX_UNPACKED_BYTES", 10)
+    monkeypatch.setattr(opening, "MAX_UNPACKED_BYTES", 10)
     with pytest.raises(LimitError, match="unpacks to over"):
         read(SAVED["gzip"])
 

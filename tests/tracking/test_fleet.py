@@ -9,6 +9,8 @@ import pytest
 from distributed import LocalCluster
 from support import drawn_shapes as drawn
 
+import scfgc
+
 
 @pytest.fixture(scope="module")
 def cluster():
@@ -48,6 +50,12 @@ def test_a_cluster_answers_as_one_machine_does(run, cluster, fleet, command):
     assert len(alone.records) >= 28
     assert shared.records == rounded(alone.records)
     assert "1 outlier" in shared.err
+
+
+def test_a_cluster_from_python(cluster, fleet):
+    with pytest.warns(scfgc.InputWarning, match="1 outlier"):
+        shared = scfgc.classify_tracks("shapes", fleet, scheduler=cluster.scheduler_address)
+    assert [shared[str(k)].best for k in range(7)] == list(drawn.SHAPES)
 
 
 def test_a_worker_killed_midway_loses_nothing(run, cluster, fleet):

@@ -9,10 +9,7 @@ from typing import Any
 import matplotlib
 from matplotlib.figure import Figure
 
-from ..formats.files import replacing
-from ..runtime.errors import InputError
-
-PLOT_SUFFIXES = (".png", ".svg", ".pdf")
+from ..formats.files import PLOT_SUFFIXES, check_output, replacing
 
 _STYLE: Any = {
     "font.size": 9,
@@ -31,15 +28,10 @@ def colour(index: int) -> Any:
     return _PALETTE((2 * index + index // 10) % 20)
 
 
-def check_plot_path(path: Path | None) -> None:
-    if path and path.suffix.lower() not in PLOT_SUFFIXES:
-        raise InputError(f"cannot tell the format of {path}: end it in {', '.join(PLOT_SUFFIXES)}")
-
-
 @contextmanager
 def drawing(path: str | os.PathLike[str], width: float, height: float) -> Iterator[Figure]:
     """Yield a figure of this size in inches, and then write it whole to `path`."""
-    check_plot_path(path := Path(path))
+    check_output(path := Path(path), suffixes=PLOT_SUFFIXES)
     with matplotlib.rc_context(_STYLE):
         figure = Figure(figsize=(width, height), dpi=110, layout="constrained")
         yield figure

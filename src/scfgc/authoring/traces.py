@@ -7,9 +7,9 @@ import numpy as np
 from ..formats.sequences import Target
 from ..runtime.classification import Classification
 from ..runtime.models import ModelSet
-from ..runtime.tables import Floats
+from ..runtime.tables import Flags, Floats, Points
 from ..runtime.viterbi import Tree
-from ..tracking.fixes import Flags, Points, running_total, runs
+from ..tracking.fixes import running_total, runs
 from ..tracking.ring import Ring
 from ..tracking.tracklets import Tracklets
 

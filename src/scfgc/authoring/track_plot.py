@@ -13,8 +13,7 @@ from matplotlib.ticker import EngFormatter, MaxNLocator
 from ..compiler.loading import Location
 from ..runtime.errors import InputError, InputWarning
 from ..runtime.stream import Next
-from ..runtime.tables import Floats
-from ..tracking.fixes import Points
+from ..runtime.tables import Floats, Points
 from ..tracking.ring import Ring
 from ..workflows.classifying import Classifications, Classifier
 from .figures import colour, drawing

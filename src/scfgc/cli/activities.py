@@ -1,25 +1,21 @@
 from collections.abc import Iterable, Iterator, Sequence
-from enum import StrEnum
 from itertools import groupby
 from operator import itemgetter
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Literal
 
 from typer import Option
 
 import scfgc
 
+from ..formats.files import PLOT_SUFFIXES, check_output
+from ..formats.results import WRITERS, Record
 from ..runtime.errors import InputError
 from . import options
-from .common import check_plot_file, check_results_file, give_results, one_input
+from .common import give_results, one_input
 from .console import flushing, note, progress, table
 from .wording import describe_chances
 
-if TYPE_CHECKING:
-    from ..activity.history import History
-    from ..formats.intervals import Interval
-
-Record = dict[str, Any]
 ActivityNames = Annotated[
     str | None,
     Option(
@@ -30,18 +26,13 @@ ActivityNames = Annotated[
 ]
 
 
-class Method(StrEnum):
-    interpolation = "interpolation"
-    exact = "exact"
-
-
 def activities(
     grammar: options.Grammar,
     source: options.Input = None,
     text: options.Text = None,
     names: ActivityNames = None,
     method: Annotated[
-        Method | None,
+        Literal["interpolation", "exact"] | None,
         Option(help="Mix the window's views, or use all steps so far.  [default: interpolation]"),
     ] = None,
     window: Annotated[
@@ -57,7 +48,7 @@ def activities(
     unfinished: Annotated[
         bool, Option("--unfinished", help="With --smooth: the last activity may go on.")
     ] = False,
-    live: Annotated[bool, Option("--live", help="Answer each line as it arrives.")] = False,
+    live: options.Live = False,
     ids: Annotated[
         list[str] | None, Option("--id", help="Read only this id. It may be repeated.")
     ] = None,
@@ -65,9 +56,7 @@ def activities(
         Path | None,
         Option(metavar="FILE", help="Score against intervals: CSV of id, activity, start, stop."),
     ] = None,
-    plot: Annotated[
-        Path | None, Option(metavar="FILE", help="Draw a timeline as .png, .svg or .pdf.")
-    ] = None,
+    plot: options.Plot = None,
     beam: options.Beam = None,
     as_json: options.Json = False,
     output: options.Output = None,
@@ -77,19 +66,19 @@ def activities(
     from ..formats.streams import Piece, read_live, read_streams
     from ..workflows.recognising import Recorder, with_ids
 
-    if smooth and (live or beam or method is Method.interpolation):
+    if smooth and (live or beam or method == "interpolation"):
         raise InputError(
             "--smooth is exact and reads whole streams: leave out --live, --beam and --method"
         )
     if unfinished and not smooth:
         raise InputError("--unfinished goes with --smooth: the other methods never assume an end")
-    check_results_file(output, grammar, source, labels)
-    check_plot_file(plot, source)
+    check_output(output, [grammar, source, labels], WRITERS)
+    check_output(plot, [source], PLOT_SUFFIXES)
     one_input(source, text)
     recogniser = scfgc.Recogniser(
         grammar,
         split_names(names),
-        method="exact" if smooth or method is Method.exact else "interpolation",
+        method=method or ("exact" if smooth else "interpolation"),
         window=window,
         weights=_numbers(weights),
         beam=beam,
@@ -105,7 +94,7 @@ def activities(
     else:
         inline = text is not None and [Piece(1, {None: symbols.steps(text)})]
         pieces = list(with_ids(inline or read_streams(source or "", symbols.index), ids or ()))
-        steps = sum(max(map(len, piece.sensors.values())) for piece in pieces)
+        steps = sum(piece.length for piece in pieces)
         records = progress(recorder.records(pieces), steps, "steps")
     if smooth and for_people:
         give_results(_by_segment(records), _describe_segment, as_json, output)
@@ -171,7 +160,7 @@ def _describe_segment(segment: Record) -> str:
     return f"{identity}: {_when(steps[0], steps[-1])}, {label} {chance:.3f}: {parts}"
 
 
-def _show_scores(histories: "list[History]", labelled: "list[Interval]") -> None:
+def _show_scores(histories: "list[scfgc.History]", labelled: "list[scfgc.Interval]") -> None:
     rows: list[Sequence[object]] = [
         (name, *("-" if rate is None else f"{rate:.1%}" for rate in (s.precision, s.recall)), *s)
         for name, s in scfgc.score_activities(histories, labelled).items()

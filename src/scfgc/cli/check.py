@@ -1,18 +1,17 @@
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 from typer import Argument, Exit, Option
 
+import scfgc
+
+from ..formats.results import to_json
 from ..language.codes import Code, explain_all
+from ..resources import data_folder
 from ..runtime.errors import InputError, counted
 from . import options
-from .console import note, say
+from .console import note, noting, say
 from .fmt import files_at, read_grammar, rewrite
-
-if TYPE_CHECKING:
-    from ..compiler.pipeline import Checked
 
 
 def check(
@@ -35,43 +34,25 @@ def check(
         say(_explanation(explain))
         return
     from ..compiler import loading
-    from ..formats.results import to_json
 
     refusals: list[InputError] = []
     files: list[tuple[Path, str]] = []
     for grammar in grammars or ():
-        with _noting(refusals):
-            files += [(path, grammar) for path in grammar_files(grammar)]
+        with noting(refusals):
+            files += [(path, grammar) for path in files_at(loading.locate(grammar))]
     # All before any is checked, as one may include another.
     for path, grammar in files if fix else ():
         if Path(grammar).exists() and path.is_file() and not loading.is_module(path):
-            with _noting(refusals):
+            with noting(refusals):
                 _fix(path)
     failed = False
     for path, grammar in files:
-        with _noting(refusals):
+        with noting(refusals):
             checked = loading.check(path)
             summary = checked.summary() | {"file": _shown(path, grammar)}
             say(to_json(summary) if as_json else _describe(checked, summary))
             failed |= not checked.ok
     raise Exit(2 if refusals else int(failed))
-
-
-def grammar_files(grammar: str) -> list[Path]:
-    from ..compiler.loading import locate
-
-    return files_at(locate(grammar))
-
-
-@contextmanager
-def _noting(refusals: list[InputError]) -> Iterator[None]:
-    """Go on to the next file after one that cannot be used, and say why once."""
-    try:
-        yield
-    except InputError as error:
-        if str(error) not in map(str, refusals):
-            note(f"error: {error}")
-        refusals.append(error)
 
 
 def _fix(path: Path) -> None:
@@ -94,14 +75,12 @@ def _explanation(number: str) -> str:
 
 def _shown(path: Path, grammar: str) -> str:
     """Name a shipped grammar as the user would."""
-    from ..resources import data_folder
-
     if Path(grammar).exists():
         return str(path)
     return path.relative_to(data_folder("grammars")).with_suffix("").as_posix()
 
 
-def _describe(checked: "Checked", summary: dict[str, Any]) -> str:
+def _describe(checked: "scfgc.Checked", summary: dict[str, Any]) -> str:
     errors = sum(each.severity == "error" for each in checked.findings)
     warnings = len(checked.findings) - errors
     verdict = counted(errors, "error") if errors else "ok"

@@ -1,27 +1,18 @@
 from collections.abc import Iterator
-from enum import StrEnum
-from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from typer import Option
 
 import scfgc
 
+from ..formats.files import PLOT_SUFFIXES, check_output
+from ..formats.results import WRITERS
 from ..runtime.errors import InputError
 from . import options
-from .common import check_plot_file, check_results_file, give_results, one_input
+from .common import give_results, one_input
 from .console import flushing, note, progress, table
 from .positions import Positions, read_pairs, with_option_groups
 from .wording import describe_classification
-
-_MOST_PLOTTED = 6
-
-
-class Fusion(StrEnum):
-    joint = "joint"
-    exact = "exact"
-    log = "log"
-    linear = "linear"
 
 
 @with_option_groups
@@ -30,7 +21,10 @@ def classify(
     source: options.Input = None,
     text: options.Text = None,
     *,
-    fusion: Annotated[Fusion, Option(help="How to combine a target's sensors.")] = Fusion.joint,
+    fusion: Annotated[
+        Literal["joint", "exact", "log", "linear"],
+        Option(help="How to combine a target's sensors."),
+    ] = "joint",
     weights: Annotated[
         str | None, Option(metavar="SENSOR=N,...", help="Sensors' weights, such as cam1=2,cam2=1.")
     ] = None,
@@ -42,19 +36,14 @@ def classify(
     ] = False,
     next_step: options.Next = False,
     fill: options.Fill = False,
-    live: Annotated[
-        bool, Option("--live", help="Print a line for each step as input arrives.")
-    ] = False,
+    live: options.Live = False,
     idle: Annotated[
         float | None,
         Option(
             min=0, metavar="PERIOD", help="Under --live, finish a track that is silent this long."
         ),
     ] = None,
-    plot: Annotated[
-        Path | None,
-        Option(metavar="FILE", help=f"Draw the first {_MOST_PLOTTED} targets: .png, .svg or .pdf."),
-    ] = None,
+    plot: options.Plot = None,
     positions: Positions,
     beam: options.Beam = None,
     jobs: options.Jobs = None,
@@ -66,11 +55,10 @@ def classify(
     from ..workflows.accuracy import Accuracy
     from ..workflows.classifying import Classifications, Classifier
 
-    check_results_file(output, models, source)
-    check_plot_file(plot, source)
+    check_output(output, [models, source], WRITERS)
+    check_output(plot, [source], PLOT_SUFFIXES)
     loaded, given = scfgc.load_models(models).with_beam(beam), one_input(source, text)
-    how: Any = {"step": positions.step, "every": positions.every, "per_sensor": per_sensor}
-    how["fusion"] = str(fusion)
+    how: Any = positions.steps | {"fusion": fusion}
     how["weights"] = read_pairs(
         weights or "", "--weights", "SENSOR=N, as in cam1=2,cam2=1", float, str
     )
@@ -79,7 +67,7 @@ def classify(
             raise InputError(
                 "--live takes no --plot, --fill, --next, --scheduler or -o: redirect --json to keep it"
             )
-        follower = scfgc.LiveClassifier(loaded, idle=idle, **how)
+        follower = scfgc.LiveClassifier(loaded, idle=idle, per_sensor=per_sensor, **how)
         updates = (
             follower.follow(source, positions.options)
             if source
@@ -91,22 +79,18 @@ def classify(
         return
     if scheduler and plot:
         raise InputError("--scheduler takes no --plot")
-    classifier = Classifier(
-        loaded,
-        unfinished=unfinished,
-        next=next_step,
-        fill=fill,
-        jobs=jobs,
-        scheduler=scheduler,
-        **how,
-    )
+    how |= {"unfinished": unfinished, "per_sensor": per_sensor, "next": next_step, "fill": fill}
+    classifier = Classifier(models=loaded, jobs=jobs, scheduler=scheduler, **how)
     targets, results = classifier.run(given, positions.options)
+    if targets and (unknown := how["weights"].keys() - targets.sensors):
+        known = ", ".join(sorted(filter(None, targets.sensors))) or "none"
+        raise InputError(f"--weights names {min(unknown)!r}, but the input's sensors are {known}")
     accuracy, plotted = Accuracy(), Classifications(classifier, targets, ())
 
     def records() -> Iterator[dict[str, Any]]:
         for result in progress(results, (targets and len(targets)) or None, "targets"):
             accuracy.add(result.label, result.best)
-            if result.best and len(plotted) < _MOST_PLOTTED:
+            if plot:
                 plotted[result.id] = result
             yield result.record
 

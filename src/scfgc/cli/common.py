@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ..formats.files import refuse_to_overwrite, write_text
-from ..formats.results import Record, check_output, to_json, write_records
+from ..formats.files import write_text
+from ..formats.results import Record, to_json, write_records
 from ..runtime.errors import InputError
 from .console import say
 
@@ -20,19 +20,6 @@ def one_input(source: str | None, text: str | None) -> "str | Target":
     if (source is None) == (text is None):
         raise InputError('give either an input file (- for standard input) or --text "a b c"')
     return Target(1, {None: text}) if source is None else source  # type: ignore[dict-item]
-
-
-def check_results_file(output: Path | None, *inputs: str | Path | None) -> None:
-    check_output(output)
-    refuse_to_overwrite(output, inputs)
-
-
-def check_plot_file(plot: Path | None, source: str | None) -> None:
-    if plot:
-        from ..authoring.figures import check_plot_path
-
-        check_plot_path(plot)
-        refuse_to_overwrite(plot, [source])
 
 
 def give_results(

@@ -1,37 +1,24 @@
-from enum import StrEnum
-from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
-from typer import Argument, Option
+from typer import Option
 
-from ..formats.files import refuse_to_overwrite
+from ..formats.files import check_output
 from ..runtime.errors import InputError
+from . import options
 from .activities import ActivityNames, split_names
 from .common import give_text
 
 
-class Emit(StrEnum):
-    module = "module"
-    rules = "rules"
-    closures = "closures"
-    hbn = "hbn"
-
-
 def compile(
-    grammar: Annotated[
-        str,
-        Argument(metavar="GRAMMAR|MODELS", help="A grammar, or a folder or shipped set of them."),
-    ],
-    output: Annotated[
-        Path | None, Option("--output", "-o", help="Write here, not to standard output.")
-    ] = None,
+    grammar: options.GrammarOrModels,
+    output: options.TextOutput = None,
     standalone: Annotated[
         bool, Option("--standalone", help="Embed the runtime, so that the module needs only NumPy.")
     ] = False,
     emit: Annotated[
-        Emit,
+        Literal["module", "rules", "closures", "hbn"],
         Option(help="A module, the plain grammar, R_L and R_U, or a Bayesian network in XMLBIF."),
-    ] = Emit.module,
+    ] = "module",
     window: Annotated[
         int | None, Option(min=1, metavar="N", help="For hbn: the longest string.  [default: 3]")
     ] = None,
@@ -42,18 +29,18 @@ def compile(
     from ..compiler.exports.module import write_module
     from ..compiler.loading import is_set, valid_models
 
-    if emit is not Emit.hbn and (window or activities):
+    if emit != "hbn" and (window or activities):
         raise InputError("--window and --activities describe a network: add --emit hbn")
     models = valid_models(grammar)
     files = [
         file.source.name for checked in models.values() for file in checked.unit.files.values()
     ]
-    refuse_to_overwrite(output, [grammar, *files])
-    if emit is Emit.module:
+    check_output(output, [grammar, *files])
+    if emit == "module":
         text = write_module(models, as_set=is_set(grammar), standalone=standalone)
     elif len(models) > 1:
         raise InputError(f"--emit {emit} takes one grammar, and {grammar} is a set")
-    elif emit is Emit.hbn:
+    elif emit == "hbn":
         from ..activity.interpolation import DEFAULT_WINDOW
         from ..activity.network import write_network
 
@@ -61,5 +48,5 @@ def compile(
         text = write_network(checked, window or DEFAULT_WINDOW, split_names(activities))
     else:
         [checked] = models.values()
-        text = list_rules(checked) if emit is Emit.rules else list_closures(checked)
+        text = list_rules(checked) if emit == "rules" else list_closures(checked)
     give_text(text, output)

@@ -3,7 +3,10 @@
 import re
 import sys
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import TextIO, TypeVar
+
+from ..runtime.errors import InputError
 
 Item = TypeVar("Item")
 
@@ -25,6 +28,17 @@ def note(text: str) -> None:
 def flagged(problem: object) -> str:
     """Spell an error or a warning with the commands' flags, not Python's arguments."""
     return getattr(problem, "with_flags", str(problem))
+
+
+@contextmanager
+def noting(refusals: list[InputError]) -> Iterator[None]:
+    """Go on to the next file after one that cannot be used, and say why once."""
+    try:
+        yield
+    except InputError as error:
+        if str(error) not in map(str, refusals):
+            note(f"error: {error}")
+        refusals.append(error)
 
 
 def progress(items: Iterable[Item], total: int | None, unit: str) -> Iterable[Item]:

@@ -9,10 +9,12 @@ from typing import Annotated
 
 from typer import Argument, Exit, Option
 
+import scfgc
+
 from ..formats.files import write_text
 from ..language.diagnostics import GrammarError
 from ..runtime.errors import InputError, counted
-from .console import note, say
+from .console import note, noting, say
 
 
 def fmt(
@@ -26,26 +28,23 @@ def fmt(
 ) -> None:
     """Rewrite grammars in one aligned style, keeping their comments and meaning."""
     status, outcomes = 0, []
+    refusals: list[InputError] = []
+    files: list[Path | None] = []
     for name in dict.fromkeys(paths):
+        with noting(refusals):
+            files += [None] if name == "-" else files_at(Path(name))
+    for path in files:
         try:
-            files = [None] if name == "-" else files_at(Path(name))
-        except InputError as error:
-            note(f"error: {error}")
-            status, files = 2, []
-        for path in files:
-            try:
+            with noting(refusals):
                 outcomes.append(_format(path, check, diff))
-            except GrammarError as error:
-                note(f"{error}\n\n{path or 'standard input'} is left as it is")
-                status = max(status, 1)
-            except InputError as error:
-                note(f"error: {error}")
-                status = 2
+        except GrammarError as error:
+            note(f"{error}\n\n{path or 'standard input'} is left as it is")
+            status = 1
     changed, dry = sum(outcomes), check or diff
     if outcomes and paths != ["-"]:
         verb = "would be reformatted" if dry else "reformatted"
         note(f"{counted(changed, 'file')} {verb}, {len(outcomes) - changed:,} already formatted")
-    raise Exit(max(status, int(dry and changed > 0)))
+    raise Exit(2 if refusals else status or int(dry and changed > 0))
 
 
 def files_at(path: Path) -> list[Path]:
@@ -80,10 +79,8 @@ def rewrite(path: Path, text: str) -> None:
 
 def _format(path: Path | None, check: bool, diff: bool) -> bool:
     """Return whether formatting changes the text."""
-    from ..language.printer import format_text
-
     name, old = str(path or "<stdin>"), read_grammar(path)
-    new = format_text(old, name)
+    new = scfgc.format_text(old, name)
     if diff:
         _print("".join(_diff(old, new, name)))
     elif check:

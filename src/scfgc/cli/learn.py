@@ -54,8 +54,7 @@ def learn(
     learnt = scfgc.learn(
         source,
         positions.options,
-        step=positions.step,
-        every=positions.every,
+        **positions.steps,
         directions=directions,
         missing=missing,
         invariant=[*(invariant or ()), *words],

@@ -18,6 +18,12 @@ Json = Annotated[bool, Option("--json", help="Print JSON Lines.")]
 Output = Annotated[
     Path | None, Option("--output", "-o", help="Write to a .csv, .jsonl or .parquet file.")
 ]
+TextOutput = Annotated[
+    Path | None, Option("--output", "-o", help="Write here, not to standard output.")
+]
+Tracks = Annotated[str, Argument(metavar="INPUT", help="A position file, or - for standard input.")]
+Plot = Annotated[Path | None, Option(metavar="FILE", help="Draw a picture: .png, .svg or .pdf.")]
+Live = Annotated[bool, Option("--live", help="Answer each step as it arrives.")]
 Next = Annotated[bool, Option("--next", help="Predict the next step's true terminal.")]
 Fill = Annotated[bool, Option("--fill", help="Give the posterior of what each step really was.")]
 Beam = Annotated[

@@ -1,23 +1,20 @@
 from collections.abc import Sequence
 from itertools import chain, islice
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 from typer import Option
 
 import scfgc
 
-from ..formats.files import refuse_to_overwrite, write_text
-from ..runtime.errors import InputError, counted
+from ..formats.files import check_output, write_text
+from ..formats.results import WRITERS
+from ..runtime.errors import counted
 from . import options
-from .common import check_results_file, give_results, one_input
+from .common import give_results, one_input
 from .console import note, progress
 from .positions import Positions, with_option_groups
 from .wording import describe_orientation, describe_predictions
-
-if TYPE_CHECKING:
-    from ..formats.sequences import Target
-    from ..runtime.parser import Parser
 
 MAX_PICTURED = 50
 
@@ -46,10 +43,8 @@ def parse(
     from ..workflows.parsing import ParseOptions, parse_each
     from ..workflows.targets import read_targets
 
-    check_results_file(output, grammar, source)
-    if svg and svg.suffix.lower() != ".svg":
-        raise InputError(f"--svg writes a picture: end {svg} in .svg")
-    refuse_to_overwrite(svg, (grammar, source))
+    check_output(output, [grammar, source], WRITERS)
+    check_output(svg, [grammar, source], [".svg"])
     parser = scfgc.load(grammar).with_beam(beam)
     read = read_targets(parser, one_input(source, text), positions.options, positions.stepping())
     targets = iter(read)
@@ -62,7 +57,7 @@ def parse(
     give_results(records, _describe, as_json, output)
 
 
-def _write_picture(parser: "Parser", targets: "Sequence[Target]", path: Path) -> None:
+def _write_picture(parser: "scfgc.Parser", targets: Sequence[Any], path: Path) -> None:
     from ..runtime.drawing import draw_svg
 
     panels = []

@@ -50,6 +50,10 @@ class Positions(Reading):
         float | None, Option(metavar="PERIOD", help="Step by this period, in seconds or frames.")
     ] = None
 
+    @property
+    def steps(self) -> dict[str, Any]:
+        return {"step": self.step, "every": self.every}
+
     def stepping(self, bridge_gaps: bool = True) -> "Stepping":
         from ..tracking.tracklets import Stepping
 

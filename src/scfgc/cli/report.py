@@ -1,11 +1,11 @@
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 from typer import Exit, Option
 
 import scfgc
 
-from ..formats.files import refuse_to_overwrite, write_text
+from ..formats.files import check_output, write_text
 from ..runtime.errors import InputError
 from . import options
 from .common import one_input
@@ -25,17 +25,15 @@ def report(
 ) -> None:
     """Write one HTML page on a grammar or a set of models, and on how it parses an input."""
 
-    if output.suffix.lower() not in (".html", ".htm"):
-        raise InputError(f"the report is a web page: end {output} in .html")
+    check_output(output, suffixes=(".html", ".htm"))
     has_input = source is not None or text is not None
     if not has_input and positions != Positions():
         raise InputError("the options for positions need an input: name a file of tracks")
     page = scfgc.Report(grammar)
     files = (each.name for _, each in page.sources)
-    refuse_to_overwrite(output, [grammar, source, positions.cameras, *files])
+    check_output(output, [grammar, source, positions.cameras, *files])
     for diagnostic in page.diagnostics:
         note(f"{diagnostic}\n")
     given = one_input(source, text) if has_input else None
-    steps: Any = {"step": positions.step, "every": positions.every}
-    write_text(output, page.html(given, positions.options, seed=seed, **steps))
+    write_text(output, page.html(given, positions.options, seed=seed, **positions.steps))
     raise Exit(0 if page.models else 1)

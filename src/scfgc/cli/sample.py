@@ -5,9 +5,11 @@ from typer import Option
 
 import scfgc
 
+from ..formats.files import check_output
+from ..formats.results import WRITERS
 from ..runtime.errors import InputError, counted
 from . import options
-from .common import check_results_file, give_results
+from .common import give_results
 from .console import note, progress
 
 
@@ -27,7 +29,7 @@ def sample(
     from ..compiler.loading import is_set
     from ..simulation.sampling import draw_samples, sample_records
 
-    check_results_file(output, grammar)
+    check_output(output, [grammar], WRITERS)
     source = scfgc.load_models(grammar) if is_set(grammar) else scfgc.load(grammar)
     plain = not (as_json or output)
     for symbol in source.symbols if plain else ():

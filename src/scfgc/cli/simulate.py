@@ -8,16 +8,13 @@ from typer import Exit, Option
 
 import scfgc
 
-from ..formats.files import refuse_to_overwrite, replacing
+from ..formats.files import PLOT_SUFFIXES, check_output, replacing
 from ..formats.results import as_cell
-from ..runtime.errors import InputError
 from . import options
 from .common import give_text
 
 if TYPE_CHECKING:
     import polars as pl
-
-_SUFFIXES = (".csv", ".parquet")
 
 
 def _print_scene(name: str | None) -> None:
@@ -50,9 +47,7 @@ def simulate(
         ),
     ] = None,
     velocities: Annotated[bool, Option("--velocities", help="Measure vx and vy too.")] = False,
-    plot: Annotated[
-        Path | None, Option(metavar="FILE", help="Draw the scene to a .png, .svg or .pdf file.")
-    ] = None,
+    plot: options.Plot = None,
     print_scene: Annotated[
         str | None,
         Option(
@@ -69,10 +64,8 @@ def simulate(
 ) -> None:
     """Move targets by a grammar, and write the tracks that a scene's cameras see."""
 
-    if output and output.suffix.lower() not in _SUFFIXES:
-        raise InputError(f"cannot write tracks to {output}: end it in {' or '.join(_SUFFIXES)}")
-    for path in (output, plot):
-        refuse_to_overwrite(path, (grammar, scene))
+    check_output(output, [grammar, scene], (".csv", ".parquet"))
+    check_output(plot, [grammar, scene], PLOT_SUFFIXES)
     site = scfgc.Scene() if scene is None else scfgc.load_scene(scene)
     if steering is not None:
         site = replace(site, motion=replace(site.motion, steering=steering))

@@ -1,15 +1,16 @@
 from pathlib import Path
 from typing import Annotated, Any
 
-from typer import Argument, Option
+from typer import Option
 
 import scfgc
 
-from ..formats.files import refuse_to_overwrite
+from ..formats.files import PLOT_SUFFIXES, check_output
+from ..formats.results import WRITERS
 from ..formats.tracks import AS_SAVED
 from ..runtime.errors import InputError
 from . import options
-from .common import check_plot_file, check_results_file, give_results
+from .common import give_results
 from .console import note, progress
 from .positions import Reading, with_option_groups
 
@@ -17,18 +18,14 @@ from .positions import Reading, with_option_groups
 @with_option_groups
 def spot(
     models: options.Models,
-    source: Annotated[
-        str, Argument(metavar="INPUT", help="A position file, or - for standard input.")
-    ],
+    source: options.Tracks,
     *,
     background: Annotated[
         str | None,
         Option(metavar="MODEL", help="The model of no shape.  [default: other, if there is one]"),
     ] = None,
     min_score: Annotated[float, Option(help="The least log-likelihood ratio to report.")] = 9.0,
-    plot: Annotated[
-        Path | None, Option(metavar="FILE", help="Draw the finds: .png, .svg or .pdf.")
-    ] = None,
+    plot: options.Plot = None,
     reading: Reading,
     jobs: options.Jobs = None,
     scheduler: options.Scheduler = None,
@@ -40,9 +37,8 @@ def spot(
 ) -> None:
     """Find shapes of any size inside long tracks."""
     as_map = output if output and output.suffix.lower() == ".geojson" else None
-    check_results_file(None if as_map else output, source)
-    refuse_to_overwrite(as_map, [source])
-    check_plot_file(plot, source)
+    check_output(output, [source], [*WRITERS, ".geojson"])
+    check_output(plot, [source], PLOT_SUFFIXES)
     if scheduler and (plot or as_map):
         raise InputError("--scheduler takes no --plot and writes no GeoJSON")
     loaded, how = scfgc.load_models(models), reading.options

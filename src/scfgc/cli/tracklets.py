@@ -1,21 +1,20 @@
 from typing import Annotated, Any
 
-from typer import Argument, Option
+from typer import Option
 
 import scfgc
 
-from ..formats.results import tabulate
+from ..formats.files import check_output
+from ..formats.results import WRITERS, tabulate
 from . import options
-from .common import check_results_file, give_results
+from .common import give_results
 from .console import progress
 from .positions import Positions, with_option_groups
 
 
 @with_option_groups
 def tracklets(
-    source: Annotated[
-        str, Argument(metavar="INPUT", help="A position file, or - for standard input.")
-    ],
+    source: options.Tracks,
     *,
     models: Annotated[
         str, Option("--models", metavar="MODELS", help="Whose ring of directions to use.")
@@ -31,7 +30,7 @@ def tracklets(
     """Turn positions into soft direction symbols. --json gives input for parse and classify."""
     from ..workflows.targets import read_targets, tracklet_records
 
-    check_results_file(output, source)
+    check_output(output, [source], WRITERS)
     loaded, tracks = scfgc.load_models(models), scfgc.read_tracks(source, positions.options)
     targets = read_targets(loaded, tracks, stepping=positions.stepping(bridge_gaps))
     found = progress(targets.tracklets(), len(targets), "targets")

@@ -1,11 +1,10 @@
-from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option
 
 import scfgc
 
-from ..formats.files import refuse_to_overwrite
+from ..formats.files import check_output
 from ..runtime.errors import counted
 from . import options
 from .common import give_text
@@ -20,10 +19,7 @@ def train(
         str, Argument(metavar="INPUT", help="Sequences or positions, or - for standard input.")
     ],
     *,
-    output: Annotated[
-        Path | None,
-        Option("--output", "-o", help="Write the grammar here, not to standard output."),
-    ] = None,
+    output: options.TextOutput = None,
     iterations: Annotated[int, Option(min=0, metavar="N", help="The most rounds to run.")] = 100,
     tolerance: Annotated[
         float, Option(min=0, help="Stop when a round gains less than this share.")
@@ -42,15 +38,14 @@ def train(
     from ..learning.saving import save
 
     parser, original = load(grammar), locate(grammar)
-    refuse_to_overwrite(
+    check_output(
         output, [source, original, *(original.parent / name for name in parser.tables.sources)]
     )
     done = scfgc.train(
         parser,
         source,
         positions.options,
-        step=positions.step,
-        every=positions.every,
+        **positions.steps,
         iterations=iterations,
         tolerance=tolerance,
         pseudocount=pseudocount,

@@ -32,7 +32,8 @@ from .passes.robustness import add_robustness, keep_reachable
 from .passes.schedule import Schedule
 from .passes.shortcuts import take_shortcuts
 
-_LEAVE_FIGURES = (Code.NEVER_ENDS, Code.INCONSISTENT)
+# The errors that leave a grammar's figures known.
+LEAVE_FIGURES = (Code.NEVER_ENDS, Code.INCONSISTENT)
 
 
 @dataclass
@@ -67,7 +68,7 @@ class Checked:
     def summary(self) -> dict[str, object]:
         """Return what `check --json` prints. A figure is None if errors leave it unknown."""
         errors = {each.kind for each in self.findings if each.severity == "error"}
-        known = self.consistency if errors.issubset(_LEAVE_FIGURES) else None
+        known = self.consistency if errors.issubset(LEAVE_FIGURES) else None
         improper = errors & {Code.IMPROPER, Code.NOTHING_LEFT}
         length = known.expected_lengths[self.names.start] if known else math.inf
         return {

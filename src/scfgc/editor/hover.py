@@ -5,8 +5,7 @@ from dataclasses import replace
 from itertools import islice
 
 from ..compiler.passes.emission import build_emission
-from ..compiler.pipeline import Checked, check_unit
-from ..language.codes import Code
+from ..compiler.pipeline import LEAVE_FIGURES, Checked, check_unit
 from ..language.diagnostics import Findings, display_width
 from ..language.reader import is_name
 from ..language.syntax import EPSILON, Directive, Symbol, quote
@@ -15,8 +14,6 @@ from .mentions import Mention
 
 MOST_ALTERNATIVES = 20
 MOST_TERMINALS = 40
-
-_LEAVE_FIGURES = (Code.NEVER_ENDS, Code.INCONSISTENT)
 
 
 def describe(mention: Mention, checked: Checked) -> str | None:
@@ -31,7 +28,7 @@ def describe(mention: Mention, checked: Checked) -> str | None:
         return "The probabilities are unknown until the errors are mended."
     productions = checked.grammar.productions[name]
     parts = [_choices(name, [(each.text, float(each.probability)) for each in productions])]
-    if all(each.kind in _LEAVE_FIGURES or each.severity != "error" for each in checked.findings):
+    if all(each.kind in LEAVE_FIGURES or each.severity != "error" for each in checked.findings):
         length = checked.consistency.expected_lengths[name]
         parts.append(f"Expected length: {'infinite' if math.isinf(length) else f'{length:.6g}'}")
         if (terminals := example(checked.grammar, name)) is not None:
@@ -50,7 +47,7 @@ def _started_from(name: Symbol, checked: Checked) -> Checked:
     unit = checked.unit
     others = [s for s in unit.statements if not (isinstance(s, Directive) and s.name == "start")]
     start = Directive("start", [name], name.span._replace(source=unit.main.source))
-    findings = Findings(each for each in checked.findings if each.kind not in _LEAVE_FIGURES)
+    findings = Findings(each for each in checked.findings if each.kind not in LEAVE_FIGURES)
     return check_unit(replace(unit, statements=[start, *others]), findings)
 
 

@@ -4,20 +4,25 @@ import os
 import secrets
 import shutil
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 from ..runtime.errors import InputError
 from .opening import STANDARD_INPUT
 
+PLOT_SUFFIXES = (".png", ".svg", ".pdf")
 _READ_FROM_FOLDERS = (".parquet", ".pq", ".scfg", ".pcfg")
 
 
-def refuse_to_overwrite(output: Path | None, inputs: Iterable[str | Path | None]) -> None:
+def check_output(
+    output: Path | None, inputs: Iterable[str | Path | None] = (), suffixes: Collection[str] = ()
+) -> None:
     """Called before the work, so that none is lost to an output that cannot be used."""
     if output is None:
         return
+    if suffixes and output.suffix.lower() not in suffixes:
+        raise InputError(f"cannot write that format: end {output} in {' or '.join(suffixes)}")
     if not output.parent.is_dir():
         raise InputError(f"cannot write {output}: there is no folder {output.parent}")
     if output.is_file() and any(_reads(source, output) for source in filter(None, inputs)):

@@ -7,7 +7,6 @@ from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from ..runtime.errors import InputError
 from .files import replacing
 
 if TYPE_CHECKING:
@@ -68,14 +67,9 @@ def filled_fields(filled: "Floats | None", terminals: tuple[str, ...]) -> Record
     return {"filled": [dict(zip(terminals, step, strict=True)) for step in filled.tolist()]}
 
 
-def check_output(path: Path | None) -> None:
-    if path and path.suffix.lower() not in _WRITERS:
-        raise InputError(f"cannot tell the format of {path}: end it in {', '.join(_WRITERS)}")
-
-
 def write_records(records: Iterable[Record], path: Path) -> None:
     with replacing(path) as draft:
-        _WRITERS[path.suffix.lower()](records, draft)
+        WRITERS[path.suffix.lower()](records, draft)
 
 
 def _finite(value: Any) -> Any:
@@ -124,4 +118,4 @@ def _write_parquet(records: Iterable[Record], path: Path) -> None:
         to_frame(records).write_parquet(file)
 
 
-_WRITERS = {".csv": _write_csv, ".jsonl": _write_json_lines, ".parquet": _write_parquet}
+WRITERS = {".csv": _write_csv, ".jsonl": _write_json_lines, ".parquet": _write_parquet}

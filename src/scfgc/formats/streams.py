@@ -2,23 +2,21 @@
 
 import re
 from collections.abc import Container, Iterator
+from dataclasses import dataclass
 from itertools import chain
-from typing import NamedTuple
 
-from ..runtime.alphabet import Steps
 from ..runtime.errors import InputError, option
 from .caviar import read_actions, running_as_walking
 from .opening import File, display_name, read_lines, rereadable
-from .sequences import Id, group_targets, parse_lines
+from .sequences import Id, Target, group_targets, parse_lines
 
 _XML = re.compile(r"\s*<(\?xml|!|dataset)")
 
 
-class Piece(NamedTuple):
-    """Some steps of one stream, as each sensor saw them."""
+@dataclass(slots=True)
+class Piece(Target):
+    """Some steps of one stream."""
 
-    id: Id
-    sensors: dict[str | None, Steps]
     # For CAVIAR, each step's first and last frame.
     frames: list[tuple[int, int]] | None = None
     ends: bool = True
@@ -34,7 +32,7 @@ def read_streams(source: File, symbols: Container[str]) -> list[Piece]:
     for person, own in read_actions(source).items():
         actions = own if "ru" in symbols else running_as_walking(own)
         frames = [(each.start, each.stop) for each in actions]
-        pieces.append(Piece(person, {None: [each.symbol for each in actions]}, frames))
+        pieces.append(Piece(person, {None: [each.symbol for each in actions]}, frames=frames))
     return pieces
 
 

@@ -50,10 +50,8 @@ class Corpus:
         tables = parser.tables
 
         def count_batch(batch: list[tuple[Steps, int]]) -> tuple[Any, ...]:
-            sequences, weights = (
-                [steps for steps, _ in batch],
-                np.array([count for _, count in batch]),
-            )
+            sequences = [steps for steps, _ in batch]
+            weights = np.array([count for _, count in batch])
             found = parser.inside_outside.expect(
                 parser.engine.encoder.encode(sequences), weights=weights, fills=with_emissions
             )

@@ -118,10 +118,8 @@ def _best_addition(
 ) -> Form | None:
     """Refine the best open seed and the best lap, on the examples that they fit best of all."""
     owned = np.bincount(np.argmax(fits, axis=0), minlength=len(fits)) + 0.5
-    now, bar = (
-        np.logaddexp.reduce(fits + np.log(owned / owned.sum())[:, None]),
-        np.max(fits, axis=0),
-    )
+    now = np.logaddexp.reduce(fits + np.log(owned / owned.sum())[:, None])
+    bar = np.max(fits, axis=0)
 
     def worth(form: Form, own: Floats) -> float:
         mixed = np.logaddexp(own - now + np.log(_SHARES), np.log1p(-_SHARES))

@@ -13,7 +13,7 @@ from ..language.syntax import Directive
 from ..runtime.tables import Floats, Tables
 from .numbers import Parameter, number_spans
 
-_TOSSED = ("dropped", "spurious", "repeat")
+_REWRITING = ("dropped", "spurious", "repeat")
 _EMITTING = ("noise", "confuse", "missing", "still")
 # No fitted rate is exactly 0 or 1, which would rule out input for good.
 _MARGIN = 1e-9
@@ -25,7 +25,7 @@ def noise_directives(checked: Checked) -> Iterator[Directive]:
     for statement in checked.unit.statements:
         if (
             isinstance(statement, Directive)
-            and statement.name in _TOSSED + _EMITTING
+            and statement.name in _REWRITING + _EMITTING
             and statement.span in in_force
         ):
             yield statement
@@ -40,7 +40,7 @@ def written_rates(checked: Checked) -> dict[Parameter, float]:
 
 
 def fit_noise(
-    checked: Checked, tables: Tables, tosses: Mapping[object, float], emitted: Floats
+    checked: Checked, tables: Tables, uses: Mapping[object, float], emitted: Floats
 ) -> dict[Parameter, float]:
     """Each emission number in turn gets its best value given the others, which never does worse."""
     settings, symbols = checked.settings, (*tables.terminals, tables.missing)
@@ -61,9 +61,9 @@ def fit_noise(
 
     fitted: dict[Parameter, float] = {}
     for directive in noise_directives(checked):
-        if directive.name in _TOSSED:
+        if directive.name in _REWRITING:
             happened, other = (
-                tosses.get(Outcome(directive.name, side), 0.0) for side in (True, False)
+                uses.get(Outcome(directive.name, side), 0.0) for side in (True, False)
             )
             if getattr(settings, directive.name) and happened + other:
                 fitted[directive, 0] = min(max(happened / (happened + other), _MARGIN), 1 - _MARGIN)

@@ -3,8 +3,7 @@
 import os
 from pathlib import Path, PurePath
 
-from ..compiler.loading import is_module
-from ..compiler.pipeline import check_stored
+from ..compiler.loading import check, is_module
 from ..formats.files import write_text
 from ..language.syntax import quote
 from ..resources import data_folder
@@ -14,7 +13,7 @@ from .training import Training
 
 def save(training: Training, original: Path, output: Path) -> None:
     """A user's includes are reached by new paths. A shipped grammar's or a module's are copied."""
-    unit, text = check_stored(training.parser.tables.sources).unit, training.text
+    unit, text = check(training.parser).unit, training.text
     if is_module(original) or data_folder("grammars").resolve() in original.resolve().parents:
         copies = {output.parent / name: own for name, own in list(unit.texts.items())[1:]}
         for path, own in copies.items():

@@ -191,11 +191,9 @@ class Alphabet(Symbols):
     """A grammar's symbols, with the true terminals behind them."""
 
     def __init__(self, tables: Tables) -> None:
-        self.terminals, self.missing, self.directions = (
-            tables.terminals,
-            tables.missing,
-            tables.directions,
-        )
+        self.terminals = tables.terminals
+        self.missing = tables.missing
+        self.directions = tables.directions
         super().__init__(tables.terminals + ((tables.missing,) if tables.missing else ()))
         shape = (len(self.symbols), len(self.terminals))
         self.emission = SparseMap(

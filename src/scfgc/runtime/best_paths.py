@@ -54,10 +54,8 @@ class BestPaths:
 
     def _walk(self, evidence: Evidence, rows: Numbers, orientation: int) -> tuple[Integers, float]:
         inside, steps = self._inside, len(evidence.codes)
-        memory, view = (
-            inside.borrow(steps, keep=True),
-            self.engine.encoder.views[orientation : orientation + 1],
-        )
+        memory = inside.borrow(steps, keep=True)
+        view = self.engine.encoder.views[orientation : orientation + 1]
         log = float(
             inside.run(memory, evidence, SENTENCES, views=view, rows=rows).totals[0, 0, SENTENCE]
         )
@@ -65,10 +63,8 @@ class BestPaths:
         chart = (top, memory.kept[0], memory.store[0], memory.directory[0, :, -1].copy())
         path, length = np.empty(16, np.int32), -1 if log > -np.inf else 0
         while length < 0:
-            path, callers = (
-                np.empty(4 * (len(path) + steps), np.int32),
-                np.empty((steps + 1, 2), np.int32),
-            )
+            path = np.empty(4 * (len(path) + steps), np.int32)
+            callers = np.empty((steps + 1, 2), np.int32)
             length = runner(backtrack, BEST)(
                 lambda: inside.seconds(evidence) / 4,
                 (*self._automaton, *chart, rows, view[0], evidence.codes, path, callers),

@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import NamedTuple, TypedDict
 
 import numpy as np
 
@@ -44,6 +44,18 @@ class View(NamedTuple):
 
     fused: bool
     sensor: Hashable = None
+
+
+class FusionOptions(TypedDict, total=False):
+    fusion: Fusion
+    # A sensor that is not named weighs 1.
+    weights: Weights
+
+
+class MethodOptions(FusionOptions, total=False):
+    # The target has more steps to come.
+    unfinished: bool
+    per_sensor: bool
 
 
 @dataclass(frozen=True)

@@ -49,12 +49,10 @@ class InsidePass:
 
     def __init__(self, engine: "Engine", arithmetic: Arithmetic) -> None:
         tables, encoder = engine.tables, engine.encoder
-        self.tables, self.encoder, self.arithmetic, self.widest = (
-            tables,
-            encoder,
-            arithmetic,
-            engine.widest,
-        )
+        self.tables = tables
+        self.encoder = encoder
+        self.arithmetic = arithmetic
+        self.widest = engine.widest
         self._beam_ratio = engine.beam
         self.beam = arithmetic.from_floats(np.array([engine.beam or 0.0]))[0].item()
         weights = arithmetic.from_logs(tables.op_logs[:, arithmetic.log_column])
@@ -97,19 +95,10 @@ class InsidePass:
         job = np.array((*wanted, memory.kept_columns, resumes, self.widest, 0, 0, 0), np.int32)
         rows = self.encoder.rows(evidence, self.arithmetic) if rows is None else rows
         tried = self._no_scans if by_scan is None else by_scan
-        batch = (
-            rows,
-            views,
-            evidence.codes,
-            evidence.bounds,
-            totals,
-            points,
-            tried,
-            job,
-            self.beam,
-        )
+        given = (rows, views, evidence.codes, evidence.bounds)
         while lack := self._sweep(
-            lambda: self.seconds(evidence) * len(views), self.program + memory.arrays + batch
+            lambda: self.seconds(evidence) * len(views),
+            (self.program, memory.arrays, *given, totals, points, tried, job, self.beam),
         ):
             if lack != PAUSED:
                 length = evidence.lengths[job[TASK] // len(views)]

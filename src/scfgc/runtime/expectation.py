@@ -73,10 +73,8 @@ class InsideOutside:
     ) -> None:
         """Share each scan's posterior among its terminals. `likelihoods[codes]` is by step."""
         tables, encoder = self.engine.tables, self.engine.encoder
-        scans, terminals = (
-            tables.choices[:, 0],
-            encoder.alphabet.turned[orientation, tables.choices[:, 1]],
-        )
+        scans = tables.choices[:, 0]
+        terminals = encoder.alphabet.turned[orientation, tables.choices[:, 1]]
         shares = likelihoods[:, terminals] * tables.choice_weights
         totals = np.add.reduceat(shares, encoder.choice_starts[:-1], axis=1)
         shares /= np.where(totals > 0, totals, 1)[:, scans]
@@ -117,30 +115,18 @@ class _Batch:
         if arithmetic not in self._tables:
             edge_weights = arithmetic.from_logs(engine.tables.edge_logs[:, 0])
             self._tables[arithmetic] = engine.encoder.rows(self.evidence, arithmetic), edge_weights
-        (rows, edge_weights), view = (
-            self._tables[arithmetic],
-            engine.encoder.views[orientation : orientation + 1],
-        )
+        (rows, edge_weights) = self._tables[arithmetic]
+        view = engine.encoder.views[orientation : orientation + 1]
         memory = inside.borrow(len(one.codes), keep=True)
         scores = inside.run(memory, one, self.wanted, views=view, rows=rows)
         log = UNSURE if scores.unsure else scores.totals.item(0, 0, int(self.unfinished))
         if math.isfinite(log) and (len(one.codes) or not self.unfinished):
             seed = arithmetic.from_logs(np.float64(log_count - log)).item()  # type: ignore[arg-type]
-            automaton = (engine.tables.edges, edge_weights, self.edge_counts)
+            outer = (*memory.twins(), engine.tables.edges, edge_weights, self.edge_counts)
+            given = (rows, view[0], one.codes, seed, self.unfinished)
             runner(outside, arithmetic)(
                 lambda: 3 * inside.seconds(one),
-                (
-                    *inside.program,
-                    *memory.arrays,
-                    *memory.twins(),
-                    *automaton,
-                    rows,
-                    view[0],
-                    one.codes,
-                    seed,
-                    self.unfinished,
-                    by_step,
-                ),
+                (inside.program, memory.arrays, outer, *given, by_step),
             )
         inside.give_back(memory)
         return scores

@@ -15,7 +15,8 @@ Fusion = Literal["joint", "exact", "log", "linear"]
 FUSIONS = get_args(Fusion)
 POOLS = ("log", "linear")
 
-Posterior = Mapping[str, float]
+# As a list, or by sensor.
+Posteriors = Sequence[Mapping[str, float]] | Mapping[Any, Mapping[str, float]]
 Weights = Mapping[Any, float] | None
 
 # Hundreds of sensors that agree must not round the other terminals down to impossible.
@@ -69,25 +70,19 @@ def pool_logs(log_posteriors: Floats, weights: Floats, fusion: str) -> Floats:
 
 
 def linear_pool(
-    posteriors: Sequence[Posterior] | Mapping[Any, Posterior],
-    weights: Sequence[float] | Weights = None,
+    posteriors: Posteriors, weights: Sequence[float] | Weights = None
 ) -> dict[str, float]:
     """Return the weighted mean of posteriors, given as a list or by sensor."""
     return _pool_posteriors(posteriors, weights, "linear")
 
 
-def log_pool(
-    posteriors: Sequence[Posterior] | Mapping[Any, Posterior],
-    weights: Sequence[float] | Weights = None,
-) -> dict[str, float]:
+def log_pool(posteriors: Posteriors, weights: Sequence[float] | Weights = None) -> dict[str, float]:
     """Return the weighted geometric mean, renormalised: all 0 if no model survives every sensor."""
     return _pool_posteriors(posteriors, weights, "log")
 
 
 def _pool_posteriors(
-    posteriors: Sequence[Posterior] | Mapping[Any, Posterior],
-    weights: Sequence[float] | Weights,
-    fusion: str,
+    posteriors: Posteriors, weights: Sequence[float] | Weights, fusion: str
 ) -> dict[str, float]:
     by_sensor = dict(posteriors) if isinstance(posteriors, Mapping) else dict(enumerate(posteriors))
     if weights is not None and not isinstance(weights, Mapping):

@@ -1,16 +1,15 @@
 """A set of grammars, and the posterior over them."""
 
 from collections.abc import Hashable, Iterable, Iterator, Mapping
-from typing import Any
+from typing import Any, Unpack
 
 import numpy as np
 
 from .alphabet import Likelihoods, Observations, Steps, Symbols, all_symbols
-from .classification import Classification, Method, Scoring
+from .classification import Classification, FusionOptions, Method, MethodOptions, Scoring
 from .engine import PREFIXES, SENTENCES
 from .errors import InputError
 from .evidence import Evidence, in_batches, several
-from .fusion import Fusion, Weights
 from .live import ModelStream
 from .parallel import in_order
 from .parser import Parser
@@ -25,9 +24,7 @@ Sensors = dict[Hashable, Steps]
 class ModelSet(Mapping[str, Parser]):
     """Parsers by name. It can be pickled, and shared between threads.
 
-    Its methods take one sequence, or a map from each sensor to its sequence. `fusion` is "joint",
-    "exact", "log" or "linear", and `weights` maps sensors to numbers. `unfinished` says that the
-    target has more steps to come.
+    Its methods take one sequence, or a map from each sensor to its sequence.
     """
 
     def __init__(self, parsers: Mapping[str, Parser]) -> None:
@@ -67,31 +64,14 @@ class ModelSet(Mapping[str, Parser]):
             return self
         return ModelSet({name: parser.with_beam(beam) for name, parser in self.items()})
 
-    def classify(
-        self,
-        target: Sightings,
-        *,
-        fusion: Fusion = "joint",
-        weights: Weights = None,
-        unfinished: bool = False,
-        per_sensor: bool = False,
-    ) -> Classification:
-        return self._classify(
-            [self._sensors(target)], Method(fusion, weights, unfinished, per_sensor)
-        )[0]
+    def classify(self, target: Sightings, **how: Unpack[MethodOptions]) -> Classification:
+        return self._classify([self._sensors(target)], Method(**how))[0]
 
     def classify_many(
-        self,
-        targets: Iterable[Sightings],
-        *,
-        fusion: Fusion = "joint",
-        weights: Weights = None,
-        unfinished: bool = False,
-        per_sensor: bool = False,
-        jobs: int | None = 1,
+        self, targets: Iterable[Sightings], *, jobs: int | None = 1, **how: Unpack[MethodOptions]
     ) -> Iterator[Classification]:
         """The fast path for batches. It yields in order, and reads `targets` as it goes."""
-        method = Method(fusion, weights, unfinished, per_sensor)
+        method = Method(**how)
         batches = in_batches(
             map(self._sensors, several(targets)),
             lambda own: sum(map(len, own.values())),
@@ -100,17 +80,10 @@ class ModelSet(Mapping[str, Parser]):
         for results in in_order(lambda batch: self._classify(batch, method), batches, jobs):
             yield from results
 
-    def posteriors_over_time(
-        self,
-        target: Sightings,
-        *,
-        fusion: Fusion = "joint",
-        weights: Weights = None,
-        unfinished: bool = False,
-    ) -> Floats:
+    def posteriors_over_time(self, target: Sightings, **how: Unpack[MethodOptions]) -> Floats:
         """Return the posterior after each step, as a steps-by-models array."""
-        method, sensors = Method(fusion, weights, unfinished), self._sensors(target)
-        views = method.views(list(sensors))
+        method, sensors = Method(**how), self._sensors(target)
+        views, unfinished = method.views(list(sensors)), method.unfinished
         curves = [
             parser.engine.score(evidence, PREFIXES if unfinished else SENTENCES, curves=True).curves
             for parser, evidence in self._evidence([sensors], method)
@@ -120,15 +93,11 @@ class ModelSet(Mapping[str, Parser]):
         )
         return np.exp(method.combine(logs + self.scoring.log_priors, views))
 
-    def next(
-        self, target: Sightings, *, fusion: Fusion = "joint", weights: Weights = None
-    ) -> Next | None:
+    def next(self, target: Sightings, **how: Unpack[FusionOptions]) -> Next | None:
         """Predict the next step, averaged over the models. None if no model allows the steps."""
         parts = [
             (share, found)
-            for share, parser, steps in self._likely(
-                target, Method(fusion, weights, unfinished=True)
-            )
+            for share, parser, steps in self._likely(target, Method(**how, unfinished=True))
             if (found := parser.next(steps))
         ]
         if not (total := sum(share for share, _ in parts)):
@@ -140,18 +109,11 @@ class ModelSet(Mapping[str, Parser]):
         }
         return Next(terminals, sum(share * found.end for share, found in parts) / total)
 
-    def fill(
-        self,
-        target: Sightings,
-        *,
-        fusion: Fusion = "joint",
-        weights: Weights = None,
-        unfinished: bool = False,
-    ) -> Floats | None:
+    def fill(self, target: Sightings, **how: Unpack[MethodOptions]) -> Floats | None:
         """Return each step's posterior over `terminals`, averaged over the models."""
         terminals, parts = Symbols(self.terminals).index, []
-        for share, parser, steps in self._likely(target, Method(fusion, weights, unfinished)):
-            if (own := parser.fill(steps, unfinished=unfinished)) is not None:
+        for share, parser, steps in self._likely(target, method := Method(**how)):
+            if (own := parser.fill(steps, method.unfinished)) is not None:
                 table = np.zeros((len(own), len(terminals)))
                 table[:, [terminals[each] for each in parser.terminals]] = own
                 parts.append((share, table))
@@ -161,21 +123,17 @@ class ModelSet(Mapping[str, Parser]):
             else None
         )
 
-    def steps_for(
-        self, name: str, target: Sightings, *, fusion: Fusion = "joint", weights: Weights = None
-    ) -> Likelihoods:
+    def steps_for(self, name: str, target: Sightings, **how: Unpack[FusionOptions]) -> Likelihoods:
         """Return a target as one sequence for one model's parser. The pools count as joint."""
         sensors = self._sensors(target)
-        method = Method("exact" if fusion == "exact" else "joint", weights)
+        method = Method("exact" if how.get("fusion") == "exact" else "joint", how.get("weights"))
         observed = self.alphabet.observe_together(sensors.values())
         return self.scoring.likelihoods(
             name, observed, list(sensors), method.views(list(sensors))[0], method
         )
 
-    def stream(
-        self, *, fusion: Fusion = "joint", weights: Weights = None, per_sensor: bool = False
-    ) -> ModelStream:
-        return ModelStream(self.scoring, Method(fusion, weights, per_sensor=per_sensor))
+    def stream(self, *, per_sensor: bool = False, **how: Unpack[FusionOptions]) -> ModelStream:
+        return ModelStream(self.scoring, Method(**how, per_sensor=per_sensor))
 
     def _sensors(self, target: Sightings) -> Sensors:
         if not isinstance(target, Mapping):

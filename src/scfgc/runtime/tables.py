@@ -14,6 +14,9 @@ from numpy.typing import NDArray
 
 Floats = NDArray[np.float64]
 Integers = NDArray[np.int32]
+Flags = NDArray[np.bool_]
+# A position or a displacement: east plus i times north.
+Points = NDArray[np.complex128]
 
 # Raise this with any change to the tables. Modules that hold another layout recompile.
 LAYOUT = 1

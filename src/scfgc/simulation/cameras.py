@@ -5,13 +5,9 @@ import math
 from itertools import pairwise
 
 import numpy as np
-from numpy.typing import NDArray
 
-from ..runtime.tables import Floats
+from ..runtime.tables import Flags, Floats, Points
 from .scenes import Camera, Scene
-
-Points = NDArray[np.complex128]
-Flags = NDArray[np.bool_]
 
 
 def bearing(degrees: float) -> complex:

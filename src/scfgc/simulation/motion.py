@@ -9,8 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..runtime.errors import LimitError
-from ..runtime.tables import Floats
-from .cameras import Flags, Points, crosses_walls
+from ..runtime.tables import Flags, Floats, Points
+from .cameras import crosses_walls
 from .scenes import Scene
 
 MAX_POSITIONS = 20_000_000

@@ -122,18 +122,14 @@ class Scene(_Checked):
             raise InputError(f"two cameras are named {twice[0]!r}: rename one")
 
 
-def locate_scene(name: Location) -> Path:
+def scene_text(name: Location) -> str:
     """An existing path wins over a shipped name."""
     if Path(name).exists():
-        return Path(name)
+        return read_text(name)
     shipped = {path.stem: path for path in sorted(data_folder("grammars").glob("scenes/*.toml"))}
     if path := shipped.get(str(name).removesuffix(".toml")):
-        return path
+        return read_text(path)
     raise InputError(f"{name} is neither a file nor a shipped scene; those are {listing(shipped)}")
-
-
-def scene_text(name: Location) -> str:
-    return read_text(locate_scene(name))
 
 
 def load_scene(name: Location) -> Scene:

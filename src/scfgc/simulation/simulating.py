@@ -12,8 +12,8 @@ from ..formats.tracks import Track, read_tracks
 from ..language.diagnostics import listing
 from ..runtime.errors import InputError, warn
 from ..runtime.parser import Parser
-from ..runtime.tables import Floats
-from .cameras import Points, bearing, sees
+from ..runtime.tables import Floats, Points
+from .cameras import bearing, sees
 from .motion import LEAST_PERIODS, Ints, Runs, Walk, check_positions, gaussian, walk
 from .sampling import draw_samples
 from .scenes import Scene, load_scene

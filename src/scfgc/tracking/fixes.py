@@ -11,11 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..formats.tracks import Track
-from ..runtime.tables import Floats
-
-# A position or a displacement: east plus i times north.
-Points = NDArray[np.complex128]
-Flags = NDArray[np.bool_]
+from ..runtime.tables import Flags, Floats, Points
 
 # This many times the usual speed is a jump.
 JUMP = 6

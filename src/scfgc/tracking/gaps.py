@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from ..runtime.tables import Floats
-from .fixes import Points, running_total
+from ..runtime.tables import Floats, Points
+from .fixes import running_total
 from .motion import Motion
 
 # Unseen ground counts for at most this many times what was seen, however long the silence.

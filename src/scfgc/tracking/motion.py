@@ -7,8 +7,8 @@ import numpy as np
 
 from ..formats.tracks import Track
 from ..runtime.errors import InputError, option
-from ..runtime.tables import Floats
-from .fixes import Fixes, Flags, Points, clean, find_silences, running_total, runs
+from ..runtime.tables import Flags, Floats, Points
+from .fixes import Fixes, clean, find_silences, running_total, runs
 from .smoothing import Noise, is_jitter, smooth
 
 # Below this share of the cruising speed the target may have stopped.

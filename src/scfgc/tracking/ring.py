@@ -8,8 +8,7 @@ import numpy as np
 
 from ..runtime.errors import InputError
 from ..runtime.parser import Parser
-from ..runtime.tables import Floats
-from .fixes import Points
+from ..runtime.tables import Floats, Points
 
 # A clean heading is blurred by this share of the angle between two directions.
 _BLUR = 0.4

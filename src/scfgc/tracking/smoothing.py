@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..runtime.tables import Floats
-from .fixes import Fixes, Flags, Points, quantile
+from ..runtime.tables import Flags, Floats, Points
+from .fixes import Fixes, quantile
 
 # Noise below this share of a move changes no heading enough to matter.
 _NEGLIGIBLE_NOISE = 0.03

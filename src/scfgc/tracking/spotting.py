@@ -64,6 +64,9 @@ class Find:
     def fields(self) -> dict[str, Any]:
         return {key: getattr(self, key) for key in ("id", "model", "start", "stop", "score")}
 
+    def records(self, _: int) -> list[dict[str, Any]]:
+        return [self.fields]
+
 
 class _Stretch(NamedTuple):
     first: int

@@ -8,8 +8,8 @@ import numpy as np
 from ..formats.tracks import Track
 from ..runtime.alphabet import Symbols
 from ..runtime.errors import InputError, LimitError, option, warn
-from ..runtime.tables import Floats
-from .fixes import Flags, Points, running_total
+from ..runtime.tables import Flags, Floats, Points
+from .fixes import running_total
 from .gaps import gap_lengths, gap_pulls
 from .motion import Motion, follow
 from .ring import Ring
@@ -111,19 +111,14 @@ def by_target(tracks: Iterable[Track]) -> list[list[Track]]:
     return list(targets.values())
 
 
-def estimate(tracks: Sequence[Track], ring: Ring, stepping: Stepping) -> Tracklets:
-    """`tracks` are the sensors of one target."""
-    stepping.check_clock(tracks[0].time is not None)
-    return cut_into_steps(tracks, follow(tracks), ring, stepping)
-
-
 def estimate_all(
     targets: Iterable[Sequence[Track]], ring: Ring, stepping: Stepping
 ) -> Iterator[Tracklets]:
     """Yield each target's steps, and at the end warn of the outliers that were left out."""
     outliers = {}
     for tracks in targets:
-        found = estimate(tracks, ring, stepping)
+        stepping.check_clock(tracks[0].time is not None)
+        found = cut_into_steps(tracks, follow(tracks), ring, stepping)
         outliers[found.id] = found.motion.outliers
         yield found
     warn_of_outliers(outliers)
@@ -131,10 +126,8 @@ def estimate_all(
 
 def warn_of_outliers(counts: Mapping[str, int]) -> None:
     if names := [name for name, count in counts.items() if count]:
-        total, where = (
-            sum(counts.values()),
-            ", ".join(map(repr, names[:3])) + " and others" * (len(names) > 3),
-        )
+        total = sum(counts.values())
+        where = ", ".join(map(repr, names[:3])) + " and others" * (len(names) > 3)
         warn(f"left out {total} outlier{'s' * (total > 1)}, where {where} jumped away and back")
 
 

@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ..runtime.tables import Floats
-from .fixes import Flags, Points, running_total
+from ..runtime.tables import Flags, Floats, Points
+from .fixes import running_total
 from .motion import Motion, extent
 
 # Bends within this share of the track's extent, or this many times its noise, are not turns.

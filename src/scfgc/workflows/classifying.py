@@ -10,9 +10,8 @@ from ..compiler.loading import ModelsLike, load_models
 from ..formats.results import Record, filled_fields, next_fields, to_frame
 from ..formats.sequences import Id, Target
 from ..formats.tracks import AS_SAVED, TrackOptions, TrackSource, read_tracks
-from ..runtime.classification import Classification
-from ..runtime.errors import InputError, option
-from ..runtime.fusion import POOLS, Fusion, Weights
+from ..runtime.classification import Classification, Method, MethodOptions
+from ..runtime.fusion import POOLS
 from ..runtime.models import ModelSet
 from ..tracking.tracklets import Stepping
 from .targets import Source, StepOptions, Targets, read_targets
@@ -21,11 +20,7 @@ if TYPE_CHECKING:
     import polars as pl
 
 
-class ClassifyOptions(StepOptions, total=False):
-    fusion: Fusion
-    weights: Weights
-    unfinished: bool
-    per_sensor: bool
+class ClassifyOptions(StepOptions, MethodOptions, total=False):
     next: bool
     fill: bool
     jobs: int | None
@@ -65,16 +60,12 @@ def _given(fields: Record) -> Record:
 
 
 @dataclass(frozen=True)
-class Classifier:
+class Classifier(Method):
     """Models, and how to use them."""
 
-    models: ModelSet
+    models: ModelSet = field(kw_only=True)
     step: float | None = None
     every: float | None = None
-    fusion: Fusion = "joint"
-    weights: Weights = None
-    unfinished: bool = False
-    per_sensor: bool = False
     next: bool = False
     fill: bool = False
     jobs: int | None = 1
@@ -93,22 +84,12 @@ class Classifier:
 
             return None, iter(run_on_cluster(self._on_worker, source, options, self.scheduler))
         targets = self.read(source, options)
-        if unknown := (self.weights or {}).keys() - targets.sensors:
-            known = ", ".join(sorted(filter(None, targets.sensors))) or "none"
-            raise InputError(
-                f"{option('weights')} names {min(unknown)!r}, but the input's sensors are {known}"
-            )
         return targets, (result for _, result in self.classify(targets))
 
     def classify(self, targets: Iterable[Target]) -> Iterator[tuple[Target, TargetResult]]:
         ahead, behind = tee(targets)
-        for found in self.models.classify_many(
-            (target.sensors for target in ahead),
-            unfinished=self.unfinished,
-            per_sensor=self.per_sensor,
-            jobs=self.jobs,
-            **self.method,
-        ):
+        how: Any = self.method | {"unfinished": self.unfinished, "per_sensor": self.per_sensor}
+        for found in self.models.classify_many((t.sensors for t in ahead), jobs=self.jobs, **how):
             if (target := next(behind)).reason:
                 found = Classification(None, dict.fromkeys(self.models, 0.0), reason=target.reason)
             more: Record = {"label": target.label, "predictions": self._predict(target, found)}
@@ -153,7 +134,7 @@ def classify(
     **how: Unpack[ClassifyOptions],
 ) -> Classifications:
     """Classify each target of an input that holds positions, symbol text or JSON Lines."""
-    classifier = Classifier(load_models(models), **how)
+    classifier = Classifier(models=load_models(models), **how)
     return Classifications(classifier, *classifier.run(source, options))
 
 

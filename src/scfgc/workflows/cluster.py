@@ -17,8 +17,8 @@ from typing import Any
 import polars as pl
 
 from ..formats.tracks import Track, TrackOptions
+from ..formats.tracks.assembly import tracks_from_frame
 from ..formats.tracks.frames import parquet_parts, read_parquet
-from ..formats.tracks.reading import tracks_from_frame
 from ..formats.tracks.roles import find_roles
 from ..formats.tracks.values import stripped
 from ..runtime.errors import InputError, option, warn

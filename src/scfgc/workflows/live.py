@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from itertools import chain
-from typing import Any
+from typing import Any, Unpack
 
 from ..compiler.loading import ModelsLike, load_models
 from ..formats.opening import File, display_name, read_bursts
@@ -11,9 +11,8 @@ from ..formats.tracks import AS_SAVED, TrackOptions
 from ..formats.tracks.sniffing import starts_table
 from ..formats.tracks.track import Fix
 from ..runtime.alphabet import Observations
-from ..runtime.classification import Classification
+from ..runtime.classification import Classification, FusionOptions, Method
 from ..runtime.errors import InputError, option
-from ..runtime.fusion import Fusion, Weights
 from ..runtime.live import ModelStream
 from ..tracking.ring import Ring
 from ..tracking.stepper import Stepper
@@ -34,12 +33,11 @@ class LiveClassifier:
         step: float | None = None,
         every: float | None = None,
         idle: float | None = None,
-        fusion: Fusion = "joint",
-        weights: Weights = None,
         per_sensor: bool = False,
+        **how: Unpack[FusionOptions],
     ) -> None:
         self.models, self._stepping, self._idle = load_models(models), Stepping(step, every), idle
-        self._method: Any = {"fusion": fusion, "weights": weights, "per_sensor": per_sensor}
+        self._method = Method(**how, per_sensor=per_sensor)
         self._streams: dict[Id, ModelStream] = {}
         # In order of their latest fix, so that the longest silent is first.
         self._steppers: dict[Id, Stepper] = {}
@@ -106,7 +104,7 @@ class LiveClassifier:
 
     def _stream(self, id: Id) -> ModelStream:
         if id not in self._streams:
-            self._streams[id] = self.models.stream(**self._method)
+            self._streams[id] = ModelStream(self.models.scoring, self._method)
         return self._streams[id]
 
     def _result(self, id: Id, found: Classification, **live: Any) -> TargetResult:

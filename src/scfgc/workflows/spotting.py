@@ -7,7 +7,7 @@ from pathlib import Path
 
 from ..compiler.loading import Location, ModelsLike, load_models
 from ..formats.features import line_feature, write_features
-from ..formats.results import Record, Results
+from ..formats.results import Results
 from ..formats.tracks import AS_SAVED, Track, TrackOptions, TrackSource, read_tracks
 from ..runtime.errors import InputError
 from ..tracking.spotting import MIN_SCORE, Find, Spotter
@@ -19,7 +19,7 @@ class Finds(Results[Find]):
     """Finds, by target and then by time. It keeps the input, so that it can be plotted."""
 
     def __init__(self, finds: Iterable[Find], models: list[str], tracks: Sequence[Track]) -> None:
-        super().__init__(finds, _find_records)
+        super().__init__(finds, Find.records)
         self.models, self.tracks = models, tracks
 
     def save_geojson(self, path: Location) -> None:
@@ -55,7 +55,3 @@ def spot(
 def _on_worker(spot: partial[Finds], tracks: TrackSource, jobs: int) -> Iterator[Find]:
     """The tracks stay on the worker."""
     return (replace(find, parts=()) for find in spot(tracks, jobs=jobs))
-
-
-def _find_records(find: Find, _: int) -> list[Record]:
-    return [find.fields]

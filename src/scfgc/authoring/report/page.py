@@ -59,7 +59,7 @@ class Report:
         **steps: Unpack[StepOptions],
     ) -> str:
         """Return the page, with the first targets of an input if one is given."""
-        classifier = Classifier(self.models, **steps) if self.models else None
+        classifier = Classifier(models=self.models, **steps) if self.models else None
         shown = capped(self.checked.items(), MAX_MODELS)
         files = capped(self.sources, MAX_FILES)
         errors_first = sorted(self.diagnostics, key=lambda each: each.severity != "error")

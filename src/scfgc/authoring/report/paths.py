@@ -6,7 +6,7 @@ from typing import Generic, NamedTuple, TypeVar
 
 import numpy as np
 
-from ...tracking.fixes import Points
+from ...runtime.tables import Points
 
 Kind = TypeVar("Kind", bound=Hashable)
 

@@ -92,7 +92,6 @@ class Consistency:
             each for each in self.recursions.values() if self.endless.isdisjoint(each.names)
         ]
         self.consistent = not self.endless and all(each.excess <= 0 for each in self.ending)
-        self.critical = [each for each in self.ending if each.excess == 0]
 
     def _children(self, name: str) -> list[str]:
         return [factor for _, factors in self.system[name] for factor in factors]

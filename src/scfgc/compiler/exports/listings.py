@@ -18,10 +18,8 @@ from ..pipeline import Checked, build_sensor_model, robust_grammar
 def list_rules(checked: Checked) -> str:
     """Return the equivalent plain grammar: no sugar, and no directive that changes a probability."""
     grammar, alphabet = robust_grammar(checked), build_sensor_model(checked).alphabet
-    plain, emission = (
-        Grammar(limit=sys.maxsize),
-        build_emission(grammar.terminals, checked.settings),
-    )
+    plain = Grammar(limit=sys.maxsize)
+    emission = build_emission(grammar.terminals, checked.settings)
 
     @cache
     def seen_as(index: int) -> Part:

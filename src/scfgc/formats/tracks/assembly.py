@@ -1,20 +1,29 @@
 """A table's points, put on the ground plane and sorted into tracks."""
 
-from __future__ import annotations
-
 import numpy as np
 import polars as pl
 
 from ...runtime.errors import option, warn
+from ...runtime.tables import Floats
 from .geometry import project, to_ground
 from .names import columns
-from .options import TrackOptions
+from .options import AS_SAVED, TrackOptions
 from .points import read_points
 from .roles import find_roles
 from .table import Table
-from .track import Floats, Track
+from .track import Track
 
 _CAMERAS = option("cameras")
+
+
+def tracks_from_frame(
+    frame: pl.DataFrame, options: TrackOptions = AS_SAVED, *, rows: pl.Series, name: str = "frame"
+) -> list[Track]:
+    """Read a part of a larger table, in which its rows have the numbers `rows`.
+
+    A part must hold whole targets, and `options` should name the id, so that all choose alike.
+    """
+    return assemble(Table(frame, name, lambda index: f"row {rows[index]}"), options, rows)
 
 
 def assemble(table: Table, options: TrackOptions, rows: pl.Series | None = None) -> list[Track]:
@@ -32,7 +41,7 @@ def assemble(table: Table, options: TrackOptions, rows: pl.Series | None = None)
             raise table.error(f"{_CAMERAS} is for x and y in pixels. Leave it out for latitudes")
         lonlat = xy
         target = points.select(pl.col("track").min().over("id").rank("dense") - 1).to_series()
-        xy, velocity = project(lonlat, velocity, target.cast(pl.Int64).to_numpy())
+        xy, velocity = project(lonlat, velocity, target.cast(pl.Int32).to_numpy())
     elif options.cameras:
         _through_cameras(table, points, xy, velocity, options)
     elif options.y_down or table.y_down:

@@ -1,14 +1,14 @@
 """Degrees and pixels onto the ground plane."""
 
-from __future__ import annotations
-
 import numpy as np
 import polars as pl
 
-from .track import Floats, Ints
+from ...runtime.tables import Floats, Integers
 
 
-def project(lonlat: Floats, velocity: Floats | None, target: Ints) -> tuple[Floats, Floats | None]:
+def project(
+    lonlat: Floats, velocity: Floats | None, target: Integers
+) -> tuple[Floats, Floats | None]:
     """Metres east and north in an azimuthal equidistant projection centred on each target.
 
     Targets are numbered from 0, with none left out.
@@ -26,7 +26,7 @@ def project(lonlat: Floats, velocity: Floats | None, target: Ints) -> tuple[Floa
     return east_north(metres, outward), velocity
 
 
-def _centres(lon: Floats, lat: Floats, target: Ints) -> tuple[Floats, Floats]:
+def _centres(lon: Floats, lat: Floats, target: Integers) -> tuple[Floats, Floats]:
     """Medians ignore wild fixes. Taken in space, they have no seam at 180 degrees or the poles."""
     space = {"x": np.cos(lat) * np.cos(lon), "y": np.cos(lat) * np.sin(lon), "z": np.sin(lat)}
     medians = pl.DataFrame({"target": target, **space}).group_by("target").median().sort("target")

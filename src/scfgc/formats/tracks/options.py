@@ -15,7 +15,7 @@ from .names import ROLES, columns
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
 
-    from .track import Floats
+    from ...runtime.tables import Floats
 
 
 @dataclass(frozen=True)

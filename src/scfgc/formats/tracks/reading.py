@@ -16,22 +16,17 @@ from .sniffing import PARQUET_MAGIC
 from .track import Track
 
 if TYPE_CHECKING:
-    import polars as pl
     from numpy.typing import ArrayLike
 
+    from ...runtime.alphabet import Frame
     from .table import Table
-
-
-class _Frame(Protocol):
-    @property
-    def columns(self) -> Any: ...
 
 
 class _Trajectories(Protocol):
     def to_point_gdf(self) -> Any: ...
 
 
-TrackSource: TypeAlias = "File | _Frame | _Trajectories | ArrayLike | Track | Sequence[Track]"
+TrackSource: TypeAlias = "File | Frame | _Trajectories | ArrayLike | Track | Sequence[Track]"
 
 
 def read_tracks(source: TrackSource, options: TrackOptions = AS_SAVED) -> Results[Track]:
@@ -48,25 +43,6 @@ def read_tracks(source: TrackSource, options: TrackOptions = AS_SAVED) -> Result
     is_file = isinstance(source, str | os.PathLike | bytes)
     table = _from_file(given, options) if is_file else frames.from_memory(source)
     return Results(assembly.assemble(table, options), _point_records)
-
-
-def tracks_from_frame(
-    frame: pl.DataFrame,
-    options: TrackOptions = AS_SAVED,
-    *,
-    name: str = "frame",
-    rows: pl.Series | None = None,
-) -> list[Track]:
-    """The tracks in a frame of raw columns, typed or text.
-
-    For a part of a larger table, `rows` gives its rows' numbers in the whole. A part must hold
-    whole targets, and `options.columns` should name the id, so that all parts choose alike.
-    """
-    from .assembly import assemble
-    from .table import Table
-
-    table = Table(frame, name, lambda index: f"row {index + 1 if rows is None else rows[index]}")
-    return assemble(table, options, rows)
 
 
 def _as_read(tracks: Sequence[Track], options: TrackOptions) -> Sequence[Track]:

@@ -4,14 +4,13 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from datetime import datetime, timedelta
-from typing import TYPE_CHECKING, Literal, NamedTuple, TypeAlias
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 if TYPE_CHECKING:
     import numpy as np
     from numpy.typing import NDArray
 
-Floats: TypeAlias = "NDArray[np.float64]"
-Ints: TypeAlias = "NDArray[np.int64]"
+    from ...runtime.tables import Floats
 
 
 @dataclass(frozen=True)
@@ -59,7 +58,7 @@ class Track:
     velocity: Floats | None
     """n x 2 on the axes of `xy`, in the input's own unit of speed. NaN where it is unknown."""
     lonlat: Floats | None
-    rows: Ints
+    rows: NDArray[np.int64]
     """Each point's data row, from 1. Headers and blank rows do not count."""
     clock: Clock = Clock()
 

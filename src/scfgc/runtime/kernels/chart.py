@@ -1,8 +1,8 @@
 """The chart as the kernels see it, and the operations on its rows."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from ..tables import SOURCE, TARGET, Integers
+from ..tables import LINE_COUNT, SOURCE, TARGET, Integers
 from .arithmetic import ZERO, Number, Numbers, add, dot, is_zero, mul
 from .jit import at, inline
 
@@ -38,6 +38,18 @@ class Chart(NamedTuple):
     # For each slot, where each group's entries start, where the last ends, and the slot's column.
     directory: Integers
     counters: Integers
+
+
+# A program and some charts reach a kernel as plain tuples, which numba is quick to take in.
+Arrays = tuple[Any, ...]
+
+
+@inline
+def chart_at(program: Program, charts: Arrays, index: int, keeps: bool) -> Chart:
+    cells, spans, top, kept, store, entries, directory, counters = charts
+    stride, keep = cells.shape[1] // program.sections[LINE_COUNT], -1 if keeps else 1
+    grid = (cells[index], stride, spans[index], top[index], kept[index], keep)
+    return Chart(*grid, store[index], entries[index], directory[index], counters[index])
 
 
 @inline
@@ -76,10 +88,8 @@ def add_products(
     cells: Numbers, into_at: int, left_at: int, right_at: int, count: int, weight: Number
 ) -> None:
     for index in range(count):
-        cell, product = (
-            at(into_at + index),
-            mul(cells[at(left_at + index)], cells[at(right_at + index)]),
-        )
+        cell = at(into_at + index)
+        product = mul(cells[at(left_at + index)], cells[at(right_at + index)])
         cells[cell] = add(cells[cell], mul(weight, product))
 
 

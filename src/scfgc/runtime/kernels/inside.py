@@ -147,11 +147,9 @@ def _finish_at(program: Program, chart: Chart, op: int, rows: int, slot: int) ->
         for entry in range(
             chart.directory[at(slot), at(group)], chart.directory[at(slot), at(group + 1)]
         ):
-            low, high, call = (
-                entries[at(entry), LOW],
-                entries[at(entry), HIGH],
-                entries[at(entry), OP],
-            )
+            low = entries[at(entry), LOW]
+            high = entries[at(entry), HIGH]
+            call = entries[at(entry), OP]
             target, weight = rows + ops[at(call), TARGET], mul(program.weights[at(call)], finished)
             stored = entries[at(entry), BASE] + low
             add_scaled(

@@ -57,10 +57,8 @@ def sweep_lanes(
                     for scan in range(scans):
                         grid[at(scan * lanes + lane)] = likelihood[at(views[at(lane), at(scan)])]
                 for op in section(program, TOP_SCANS):
-                    target, source = (
-                        new + ops[at(op), TARGET] * lanes,
-                        old + ops[at(op), SOURCE] * lanes,
-                    )
+                    target = new + ops[at(op), TARGET] * lanes
+                    source = old + ops[at(op), SOURCE] * lanes
                     add_products(
                         grid, target, source, ops[at(op), LABEL] * lanes, lanes, weights[at(op)]
                     )
@@ -73,10 +71,8 @@ def sweep_lanes(
                 for state in range(new, new + column, lanes):
                     add_scaled(grid, prefix, grid, state, lanes, ONE)
             for op in section(program, TOP_UNITS):
-                target, source = (
-                    new + ops[at(op), TARGET] * lanes,
-                    new + ops[at(op), SOURCE] * lanes,
-                )
+                target = new + ops[at(op), TARGET] * lanes
+                source = new + ops[at(op), SOURCE] * lanes
                 add_scaled(grid, target, grid, source, lanes, weights[at(op)])
         for which, row in ((SENTENCE, new + FINAL_TOP * lanes), (PREFIX, prefix)):
             total = -math.inf

@@ -17,7 +17,6 @@ from ..tables import (
     FUTURE_UNITS,
     KIND,
     LABEL,
-    LINE_COUNT,
     ROW_COUNT,
     ROW_EXPECTS,
     ROW_SEEDS,
@@ -44,9 +43,11 @@ from .chart import (
     OP,
     SLOTS,
     STORED,
+    Arrays,
     Chart,
     Program,
     add_scaled,
+    chart_at,
     run_units,
     section,
 )
@@ -66,23 +67,9 @@ class Outer(NamedTuple):
 
 @kernel
 def outside(
-    ops: Integers,
-    weights: Numbers,
-    sections: Integers,
-    cells: Numbers,
-    spans: Integers,
-    top: Numbers,
-    kept: Integers,
-    store: Numbers,
-    entries: Integers,
-    directory: Integers,
-    counters: Integers,
-    outer_cells: Numbers,
-    outer_top: Numbers,
-    outer_store: Numbers,
-    edges: Integers,
-    edge_weights: Numbers,
-    counts: Floats,
+    instructions: Arrays,
+    charts: Arrays,
+    outer_arrays: Arrays,
     likelihoods: Numbers,
     view: Integers,
     codes: Integers,
@@ -90,25 +77,13 @@ def outside(
     of_prefix: bool,
     by_step: Floats,
 ) -> int:
-    """Add each edge's expected count to `counts`, and each scan's posterior to `by_step`.
+    """Add each edge's expected count to `Outer.counts`, and each scan's posterior to `by_step`.
 
     The total is the sentence probability, or else the prefix probability, for which the counts
     leave out the rules that have not ended.
     """
-    program, stride = Program(ops, weights, sections), cells.shape[1] // sections[LINE_COUNT]
-    chart = Chart(
-        cells[0],
-        stride,
-        spans[0],
-        top[0],
-        kept[0],
-        -1,
-        store[0],
-        entries[0],
-        directory[0],
-        counters[0],
-    )
-    outer = Outer(outer_cells, outer_top, outer_store, edges, edge_weights, counts)
+    program, outer = Program(*instructions), Outer(*outer_arrays)
+    chart, sections = chart_at(program, charts, 0, True), program.sections
     last, slot = len(codes), chart.counters[SLOTS] - 1
     for cell in range((last + 1) * sections[TOP_COUNT]):
         outer.top[cell] = ZERO
@@ -222,10 +197,8 @@ def _undo_complete(program: Program, chart: Chart, outer: Outer, column: int) ->
         called, beyond = kept[ops[op, LABEL]], outer.top[column * tops + ops[op, TARGET]]
         state = outer.edges[ops[op, EDGE], SOURCE] - sections[ROW_COUNT]
         for slot in range(called[LOW], called[HIGH]):
-            waiting, finished = (
-                chart.directory[slot, -1] * tops + state,
-                chart.store[called[BASE] + slot],
-            )
+            waiting = chart.directory[slot, -1] * tops + state
+            finished = chart.store[called[BASE] + slot]
             _accumulate(outer.top, waiting, mul(mul(program.weights[op], finished), beyond))
             _undo_call(program, chart, outer, op, slot, finished, mul(chart.top[waiting], beyond))
     for op in range(sections[STAGES + 1] - 1, sections[STAGES] - 1, -1):
@@ -269,10 +242,8 @@ def _undo_stored_calls(program: Program, chart: Chart, outer: Outer, op: int, co
         members_end, calls, end = units, parts + ops[op, LABEL], parts + ops[op, EXTRA]
     low, high = NOWHERE, 0
     for member in range(members, members_end):
-        low, high = (
-            min(low, kept[ops[member, SOURCE], LOW]),
-            max(high, kept[ops[member, SOURCE], HIGH]),
-        )
+        low = min(low, kept[ops[member, SOURCE], LOW])
+        high = max(high, kept[ops[member, SOURCE], HIGH])
     for slot in range(low, high):
         for call in range(calls, end):
             called, starts = kept[ops[call, SOURCE]], chart.directory[slot, ops[call, TARGET] :]
@@ -339,11 +310,9 @@ def _undo_scan(
 @inline
 def _undo_forward(chart: Chart, outer: Outer, row: Integers, line: int, weight: Number) -> Number:
     """Undo `weight` times a row's forward probability, and return that product."""
-    count, stored, future = (
-        row[HIGH] - row[LOW],
-        row[BASE] + row[LOW],
-        line * chart.stride + row[LOW],
-    )
+    count = row[HIGH] - row[LOW]
+    stored = row[BASE] + row[LOW]
+    future = line * chart.stride + row[LOW]
     if count <= 0:
         return ZERO
     _undo_row(chart.cells, outer.cells, future, chart.store, stored, count, weight)

@@ -10,12 +10,10 @@ from .jit import at, inline
 @inline
 def prune(program: Program, chart: Chart, floor: Number) -> None:
     """Drop the items whose forward probability is below `floor`."""
-    ops, cells, rows, top = (
-        program.ops,
-        chart.cells,
-        rows_at(program, chart),
-        top_at(program, chart),
-    )
+    ops = program.ops
+    cells = chart.cells
+    rows = rows_at(program, chart)
+    top = top_at(program, chart)
     for state in range(program.sections[TOP_COUNT]):
         if state != FINAL_TOP and is_less(chart.top[top + state], floor):
             chart.top[top + state] = ZERO

@@ -2,9 +2,9 @@
 
 import math
 
-from ..tables import FINAL_TOP, LINE_COUNT, ROW_COUNT, STORED_CALLS, STORED_WAITS, Floats, Integers
+from ..tables import FINAL_TOP, ROW_COUNT, STORED_CALLS, STORED_WAITS, Floats, Integers
 from .arithmetic import LOG_FLOOR, MOST_STEPS, ONE, Number, Numbers, is_zero, log_add, log_of, mul
-from .chart import ENTRIES, SLOTS, STORED, Chart, Program
+from .chart import ENTRIES, SLOTS, STORED, Arrays, Chart, Program, chart_at
 from .forward import expect, predict
 from .inside import (
     anything_waits,
@@ -33,17 +33,8 @@ UNSURE = math.inf
 
 @kernel
 def sweep(
-    ops: Integers,
-    weights: Numbers,
-    sections: Integers,
-    cells: Numbers,
-    spans: Integers,
-    top: Numbers,
-    kept: Integers,
-    store: Numbers,
-    entries: Integers,
-    directory: Integers,
-    counters: Integers,
+    instructions: Arrays,
+    charts: Arrays,
     likelihoods: Numbers,
     views: Integers,
     codes: Integers,
@@ -61,25 +52,12 @@ def sweep(
     `curves[step]`, unless it is empty. Unless `by_scan` is empty, the step is only tried, and
     each scan's part of the prefix probability is put there.
     """
-    program = Program(ops, weights, sections)
-    stride, keep = cells.shape[1] // sections[LINE_COUNT], -1 if job[KEEPS] else 1
+    program = Program(*instructions)
     predicts = job[PREFIX] != 0 or not is_zero(beam)
     log_share = -math.log(len(views))
     while job[TASK] < (len(bounds) - 1) * len(views):
         sequence, orientation = job[TASK] // len(views), job[TASK] % len(views)
-        own = orientation if len(cells) > 1 else 0
-        chart = Chart(
-            cells[own],
-            stride,
-            spans[own],
-            top[own],
-            kept[own],
-            keep,
-            store[own],
-            entries[own],
-            directory[own],
-            counters[own],
-        )
+        chart = chart_at(program, charts, orientation if len(charts[0]) > 1 else 0, job[KEEPS] != 0)
         first, end = bounds[sequence], bounds[sequence + 1]
         view, tried, prefix = views[orientation], end - first <= MOST_STEPS, ONE
         # Step 0 reads nothing: it makes the column before the first symbol.
