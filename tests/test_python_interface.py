@@ -171,10 +171,10 @@ def test_many_live_targets():
     for name, steps in [("p", "aab"), ("q", "bb"), ("p", "cc")]:
         latest = live.add_steps(name, steps)[-1]
     assert (latest.id, latest.step) == ("p", 5)
-    assert live.finish("p").posterior == pytest.approx(
+    assert live.finish("p")[-1].posterior == pytest.approx(
         scfgc.load_models("intent").classify("aabcc").posterior
     )
-    assert live.finish("q").best == "line_b"
+    assert live.finish("q")[-1].best == "line_b"
 
 
 def test_an_error_names_the_argument_or_the_flag(run, write):

@@ -26,7 +26,6 @@ from .formats.tracks import Track as Track
 from .formats.tracks import TrackOptions as TrackOptions
 from .formats.tracks import read_cameras as read_cameras
 from .formats.tracks import read_tracks as read_tracks
-from .formats.tracks.track import Fix as Fix
 from .language.diagnostics import Diagnostic as Diagnostic
 from .language.diagnostics import GrammarError as GrammarError
 from .language.printer import format_text as format_text

@@ -135,8 +135,9 @@ def test_live_positions_from_interleaved_targets_and_sensors(run):
         "--json",
         stdin=table.write_csv(),
     ).records
-    [finished] = (each for each in records if each.get("finished"))
-    assert (finished["id"], finished["best"], finished["step"]) == ("up", "line_a", 3)
+    finished, _ = (each for each in records if each.get("finished"))
+    assert (finished["id"], finished["best"], finished["step"]) == ("up", "line_a", 4)
+    assert records.index(finished) < len(records) - 5
     assert (records[-1]["best"], records[-1]["step"]) == ("rectangle", 16)
     assert "--step" in run("classify", "intent", "-", "--live", stdin=table.write_csv()).err
 
@@ -158,7 +159,7 @@ def test_live_stops_outliers_and_silences(run):
     steps = [each["step"] for each in outcome.records]
     assert "1 outlier" in outcome.err
     assert max(np.diff(steps)) == pytest.approx(11, abs=1)
-    assert steps[-1] == pytest.approx(45 + 15, abs=3)
+    assert steps[-1] == pytest.approx(45 + 20, abs=3)
 
 
 def test_live_answers_before_its_input_ends():

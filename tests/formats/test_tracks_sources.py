@@ -43,8 +43,8 @@ def test_arrays():
     assert read_tracks(np.zeros((4, 2)))[0].time is None
     with pytest.raises(InputError, match=r"shape is \(2, 5\)"):
         read_tracks(np.zeros((2, 5)))
-    with pytest.raises(InputError, match="row 2: 'nan'"):
-        read_tracks(np.array([[0, 0], [np.nan, 1]]))
+    with pytest.raises(InputError, match="row 2: 'inf'"):
+        read_tracks(np.array([[0, 0], [np.inf, 1]]))
 
 
 def test_pandas_with_a_time_index_and_a_gap():

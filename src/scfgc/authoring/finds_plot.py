@@ -7,8 +7,8 @@ from matplotlib.lines import Line2D
 
 from ..compiler.loading import Location
 from ..runtime.errors import InputError
+from ..tracking.following import by_target
 from ..tracking.spotting import Find
-from ..tracking.tracklets import by_target
 from ..workflows.spotting import Finds
 from .figures import colour, drawing
 

@@ -9,7 +9,7 @@ from ..runtime.classification import Classification
 from ..runtime.models import ModelSet
 from ..runtime.tables import Flags, Floats, Points
 from ..runtime.viterbi import Tree
-from ..tracking.fixes import running_total, runs
+from ..tracking.arrays import running_total, runs
 from ..tracking.ring import Ring
 from ..tracking.tracklets import Tracklets
 
@@ -76,7 +76,7 @@ def _corners(moves: Points, tracklets: Tracklets | None) -> Points:
     """Return where each step starts and ends: as tracked, or else as the parse has it."""
     if tracklets is None:
         return running_total(moves)
-    corners = np.interp(tracklets.times, tracklets.motion.time, tracklets.motion.places)
+    corners = np.interp(tracklets.times, tracklets.motion.time, tracklets.motion.estimate.place)
     length = np.abs(np.diff(corners))[~tracklets.unseen].max(initial=0)
     for first, stop in zip(*runs(tracklets.unseen), strict=True):
         guessed = np.cumsum(moves[first:stop]) * length

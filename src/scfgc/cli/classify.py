@@ -1,3 +1,4 @@
+import warnings
 from collections.abc import Iterator
 from typing import Annotated, Any, Literal
 
@@ -67,6 +68,8 @@ def classify(
             raise InputError(
                 "--live takes no --plot, --fill, --next, --scheduler or -o: redirect --json to keep it"
             )
+        # Or Python would remember every warning, to show each once.
+        warnings.simplefilter("always", scfgc.InputWarning)
         follower = scfgc.LiveClassifier(loaded, idle=idle, per_sensor=per_sensor, **how)
         updates = (
             follower.follow(source, positions.options)

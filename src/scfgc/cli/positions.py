@@ -13,7 +13,7 @@ from ..formats.tracks import TrackOptions, read_cameras
 from ..runtime.errors import InputError
 
 if TYPE_CHECKING:
-    from ..tracking.tracklets import Stepping
+    from ..tracking.cutting import Stepping
 
 
 @dataclass(frozen=True)
@@ -55,7 +55,7 @@ class Positions(Reading):
         return {"step": self.step, "every": self.every}
 
     def stepping(self, bridge_gaps: bool = True) -> "Stepping":
-        from ..tracking.tracklets import Stepping
+        from ..tracking.cutting import Stepping
 
         return Stepping(self.step, self.every, bridge_gaps)
 

@@ -12,9 +12,7 @@ from .files import write_text
 from .tracks import Track
 
 
-def line_feature(
-    properties: dict[str, Any], parts: Iterable[tuple[Track, slice]]
-) -> dict[str, Any]:
+def line_feature(properties: dict[str, Any], parts: Iterable[tuple[Track, Any]]) -> dict[str, Any]:
     paths = [track.lonlat[rows] for track, rows in parts if track.lonlat is not None]
     lines = [
         line.tolist() for path in paths for line in _cut_at_antimeridian(path) if len(line) > 1

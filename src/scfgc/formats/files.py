@@ -22,7 +22,7 @@ def check_output(
     if output is None:
         return
     if suffixes and output.suffix.lower() not in suffixes:
-        raise InputError(f"cannot write that format: end {output} in {' or '.join(suffixes)}")
+        raise InputError(f"cannot tell the format: end {output} in {' or '.join(suffixes)}")
     if not output.parent.is_dir():
         raise InputError(f"cannot write {output}: there is no folder {output.parent}")
     if output.is_file() and any(_reads(source, output) for source in filter(None, inputs)):

@@ -16,8 +16,6 @@ from xml.etree.ElementTree import Element, ParseError
 from ..runtime.errors import InputError, LimitError
 
 File = str | os.PathLike[str] | bytes
-# Lines that are not blank, with their numbers.
-Lines = list[tuple[int, str]]
 
 STANDARD_INPUT = "-"
 MAX_UNPACKED_BYTES = 2 << 30
@@ -73,24 +71,23 @@ def decode(data: bytes, name: str) -> str:
         raise InputError(f"{name}, line {line}: not UTF-8 text. Save it as UTF-8") from None
 
 
-def read_lines(file: File) -> Iterator[tuple[int, str]]:
-    return chain.from_iterable(read_bursts(file))
+def read_lines(file: File, live: bool = False) -> Iterator[tuple[int, str]]:
+    """Yield the lines that are not blank, with their numbers, as they arrive.
 
-
-def read_bursts(file: File) -> Iterator[Lines]:
-    """Yield lines in the groups in which they arrive."""
+    Bytes that are not UTF-8 stop the reading. If it is `live`, they spoil only their line.
+    """
     count, rest = 0, ""
-    decoder = io.IncrementalNewlineDecoder(codecs.getincrementaldecoder("utf-8-sig")(), True)
+    utf_8 = codecs.getincrementaldecoder("utf-8-sig")("replace" if live else "strict")
+    decoder = io.IncrementalNewlineDecoder(utf_8, translate=True)
     for chunk in chain(read_chunks(file), [b""]):
         try:
-            if b"\0" in chunk:
+            if b"\0" in (chunk if not live else chunk[:4] * (not count)):
                 raise UnicodeError
             text = rest + decoder.decode(chunk, final=not chunk) + "\n" * (not chunk)
         except UnicodeError:
             raise InputError(f"{display_name(file)} is not UTF-8 text: save it as UTF-8") from None
         *lines, rest = text.split("\n")
-        if burst := [(at, line + "\n") for at, line in enumerate(lines, count + 1) if line.strip()]:
-            yield burst
+        yield from ((at, line + "\n") for at, line in enumerate(lines, count + 1) if line.strip())
         count += len(lines)
 
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from ..runtime.alphabet import Step, Steps, split_symbols
-from ..runtime.errors import InputError
+from ..runtime.errors import InputError, warn
 from .opening import File, display_name
 
 _JSON_SUFFIX = re.compile(r"\.(jsonl|ndjson|json)(\.gz)?$", re.IGNORECASE)
@@ -47,9 +47,12 @@ class Target:
 
 
 def parse_lines(
-    lines: Iterable[tuple[int, str]], source: File, symbols: Container[str]
+    lines: Iterable[tuple[int, str]], source: File, symbols: Container[str], live: bool = False
 ) -> Iterator[Line]:
-    """The file's name, or else its first line, says whether it is JSON Lines."""
+    """The file's name, or else its first line, says whether it is JSON Lines.
+
+    A bad line is an error or, if the input is `live`, is skipped with a warning.
+    """
     is_json = True if _JSON_SUFFIX.search(display_name(source)) else None
     for number, text in lines:
         if is_json is None:
@@ -63,7 +66,9 @@ def parse_lines(
             cause = str(error)
             if isinstance(error, json.JSONDecodeError):
                 cause = f"not JSON at column {error.colno} ({error.msg}); a line is like {_EXAMPLE}"
-            raise InputError(f"{display_name(source)}:{number}: {cause}") from error
+            if not live:
+                raise InputError(f"{display_name(source)}:{number}: {cause}") from error
+            warn(f"skipped {display_name(source)}:{number}: {cause}")
 
 
 def group_targets(lines: Iterable[Line], source: File) -> list[Target]:

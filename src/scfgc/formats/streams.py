@@ -24,7 +24,7 @@ class Piece(Target):
 
 def read_streams(source: File, symbols: Container[str]) -> list[Piece]:
     """Read each stream whole."""
-    first, lines = _peek(source := rereadable(source))
+    first, lines = peek(source := rereadable(source))
     if not _XML.match(first):
         targets = group_targets(parse_lines(lines, source, symbols), source)
         return [Piece(target.id, target.sensors) for target in targets]
@@ -38,13 +38,13 @@ def read_streams(source: File, symbols: Container[str]) -> list[Piece]:
 
 def read_live(source: File, symbols: Container[str]) -> Iterator[Piece]:
     """Yield each line as it arrives. Lines append by id, and those without one are one stream."""
-    first, lines = _peek(source)
+    first, lines = peek(source, live=True)
     if _XML.match(first):
         raise InputError(
             f"{display_name(source)} is XML, which is read whole: leave out {option('live')}"
         )
     sensors: dict[Id, str | None] = {}
-    for line in parse_lines(lines, source, symbols):
+    for line in parse_lines(lines, source, symbols, live=True):
         identity = 1 if line.anonymous else line.id
         if line.steps and sensors.setdefault(identity, line.sensor) != line.sensor:
             raise InputError(
@@ -56,7 +56,8 @@ def read_live(source: File, symbols: Container[str]) -> Iterator[Piece]:
         yield Piece(identity, {None: line.steps}, ends=line.end)
 
 
-def _peek(source: File) -> tuple[str, Iterator[tuple[int, str]]]:
-    lines = read_lines(source)
+def peek(source: File, live: bool = False) -> tuple[str, Iterator[tuple[int, str]]]:
+    """Return the first line, and all the lines."""
+    lines = read_lines(source, live)
     first = next(lines, None)
     return (first[1], chain([first], lines)) if first else ("", lines)

@@ -15,8 +15,9 @@ from ..runtime.alphabet import Steps, Symbols, column_names
 from ..runtime.errors import InputError, LimitError, option, warn
 from ..runtime.evidence import several
 from ..runtime.models import ModelSet, Sightings
+from ..tracking.cutting import Stepping
 from ..tracking.ring import Ring
-from ..tracking.tracklets import Stepping, Tracklets, cut_into_steps
+from ..tracking.tracklets import Tracklets, cut_into_steps
 from ..workflows.progress import Progress, quietly
 from ..workflows.targets import Source, StepOptions, is_source, read_targets
 from .folder import write_folder
@@ -137,7 +138,7 @@ def _from_tracklets(
         vocabulary = replace(vocabulary, still="stop")
         ring = Ring.of([vocabulary.parser])
         labelled = {
-            label: [cut_into_steps(each.tracks, each.motion, ring, stepping) for each in own]
+            label: [cut_into_steps(each.target, ring, stepping) for each in own]
             for label, own in labelled.items()
         }
     alphabet, moving = vocabulary.parser.alphabet, {}
@@ -153,7 +154,7 @@ def _from_tracklets(
 
 
 def _time_at_rest(steps: Tracklets) -> float:
-    durations = np.diff(steps.motion.time)
+    durations = steps.motion.durations
     return float(np.average(steps.motion.stopped, weights=durations)) if len(durations) else 0.0
 
 

@@ -16,7 +16,7 @@ from ..language.diagnostics import listing
 from ..runtime.errors import InputError, warn
 from ..runtime.models import Sightings
 from ..runtime.parser import Parser
-from ..tracking.tracklets import Stepping
+from ..tracking.cutting import Stepping
 from ..workflows.progress import Progress, quietly
 from ..workflows.targets import Source, StepOptions, is_source, read_targets
 from .counts import Corpus, Counts

@@ -17,7 +17,7 @@ from ..compiler.pipeline import lower
 from ..runtime.best_paths import BestPaths
 from ..runtime.parser import Parser
 from ..runtime.tables import Floats
-from .fixes import runs
+from .arrays import runs
 
 # A model's names for the way in and the way out, which are no part of a find.
 APPROACHES = ("Entry", "Exit")

@@ -2,19 +2,16 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
-from ..formats.tracks import Track
-from ..runtime.errors import InputError, option
 from ..runtime.tables import Flags, Floats, Points
-from .fixes import Fixes, clean, find_silences, running_total, runs
-from .smoothing import Noise, is_jitter, smooth
-
-# Below this share of the cruising speed the target may have stopped.
-_STOPPED = 0.2
-# It has, if meanwhile it stays within this share of the whole track's extent.
-_STOP_EXTENT = 0.12
+from .arrays import changes, extent, quantile, running_total, runs, weighted_median
+from .gaps import find_pauses, unseen_ground
+from .settings import SIGMAS, SILENCE, STOP_EXTENT, STOP_SPEED
+from .sighting import Sighting
+from .smoothing import Estimate
 
 
 @dataclass(frozen=True)
@@ -22,7 +19,9 @@ class Motion:
     """The clock has every sensor's times. A move goes from one of them to the next."""
 
     time: Floats
-    places: Points
+    # At each time: the input's row, and that sensor's estimate.
+    rows: Any
+    estimate: Estimate
     # Sensors by moves. A move that a sensor did not see, or that is part of a stop, is 0.
     seen: Flags
     moves: Points
@@ -30,116 +29,104 @@ class Motion:
     shared: Points
     gap: Flags
     stopped: Flags
-    noise: Noise
-    outliers: int
+    # How far the target went unseen, and each move's duration with the pauses taken out.
+    unseen: Floats
+    durations: Floats
 
     def between(self, first: int, last: int) -> "Motion":
         """Return the part from one of the clock's times to a later one."""
         times, moves = slice(first, last + 1), slice(first, last)
-        parts = (
-            self.seen[:, moves],
-            self.moves[:, moves],
-            self.shared[moves],
-            self.gap[moves],
-            self.stopped[moves],
-        )
-        return Motion(self.time[times], self.places[times], *parts, self.noise, 0)
+        estimate = Estimate._make(each[times] for each in self.estimate)
+        by_move = (self.shared, self.gap, self.stopped, self.unseen, self.durations)
+        parts = (self.seen[:, moves], self.moves[:, moves], *(each[moves] for each in by_move))
+        return Motion(self.time[times], self.rows[times], estimate, *parts)  # type: ignore[arg-type]
+
+    @property
+    def speed(self) -> Floats:
+        """At each time. Its standard deviation is `estimate.velocity_error`."""
+        return np.abs(self.estimate.velocity)
+
+    @property
+    def turn_rate(self) -> Floats:
+        """Over each move, in radians to the right in unit time. NaN at rest and in gaps."""
+        velocity = self.estimate.velocity
+        turned = np.angle(velocity[:-1] * velocity[1:].conj())
+        return np.where(self.stopped | self.gap, np.nan, turned / changes(self.time))
+
+    @property
+    def turn_rate_error(self) -> Floats:
+        lengths = np.abs(self.shared) * ~self.gap
+        unknown = np.full(len(lengths), np.inf)
+        return np.divide(self.estimate.turning_error[1:], lengths, unknown, where=lengths > 0)
 
 
-def follow(tracks: Sequence[Track]) -> Motion:
-    if len(tracks) > 1 and any(track.time is None for track in tracks):
-        raise InputError(
-            f"the sensors of {tracks[0].id!r} need a clock to be fused: give {option('columns', time='COLUMN')}"
-        )
-    fixes = [clean(track) for track in tracks]
-    time = (
-        fixes[0].time
-        if len(fixes) == 1
-        else np.unique(np.concatenate([each.time for each in fixes]))
-    )
-    durations = time[1:] - time[:-1]
-    seen = np.zeros((len(fixes), len(durations)), dtype=bool)
-    moves = np.zeros(seen.shape, dtype=np.complex128)
-    positions, noise = np.zeros(len(time), dtype=np.complex128), Noise()
-    for sensor, (track, own) in enumerate(zip(tracks, fixes, strict=True)):
-        # Without a clock, a long move is only a long straight leg.
-        silent = np.zeros(len(own.time) - 1, bool) if track.time is None else find_silences(own)
-        place, own_moves, own_noise = _own_moves(own, silent)
-        at = np.searchsorted(time, own.time)
-        within = slice(at[0], at[-1])
-        owner = np.repeat(np.arange(len(silent)), at[1:] - at[:-1])
-        seen[sensor, within] = ~silent[owner]
-        moves[sensor, within] = (own_moves * ~silent / own.moves[1])[owner] * durations[within]
-        positions[at], noise = place, max(noise, own_noise)
-    gap = seen.sum(axis=0) == 0
-    shared = moves.sum(axis=0) / np.maximum(seen.sum(axis=0), 1)
-    cruise = _cruise(np.abs(shared), durations)
-    shared[gap] = (positions[1:] - positions[:-1])[gap]
-    stopped = _find_stops(shared, durations, gap, cruise, noise.size)
+def combine(sightings: Sequence[Sighting]) -> Motion:
+    time, rows, estimate, seen, moves = _on_one_clock(sightings)
+    durations, watchers = changes(time), seen.sum(axis=0)
+    gap, shared = watchers == 0, moves.sum(axis=0) / np.maximum(watchers, 1)
+    error, interval = float(estimate.place_error.mean()), 0.0
+    if has_gaps := gap.any():
+        shared[gap], interval = changes(estimate.place)[gap], quantile(durations)
+        # A pause is no evidence of a stop, nor of anything else, so it becomes an ordinary move.
+        pauses = np.flatnonzero(find_pauses(shared, gap, error) & (durations > SILENCE * interval))
+        last_seen = seen[:, pauses - 1].argmax(axis=0), pauses
+        shared[pauses] *= not all(each.at_rest for each in sightings)
+        seen[last_seen], moves[last_seen] = True, shared[pauses]
+        gap[pauses], durations[pauses] = False, interval
+    cruise = _cruising_speed(shared * ~gap, durations)
+    stopped = _find_stops(shared, durations, gap, cruise, error)
     moves[:, stopped] = shared[stopped] = 0
-    return Motion(
-        time,
-        positions,
-        seen,
-        moves,
-        shared,
-        gap,
-        stopped,
-        noise,
-        sum(each.outliers for each in fixes),
-    )
+    unseen = np.zeros(len(gap))
+    if has_gaps:
+        unseen, paused = unseen_ground(shared, durations, gap, ~gap & ~stopped)
+        shared[gap] *= np.minimum(unseen[gap] / np.maximum(np.abs(shared[gap]), 1e-300), 1)
+        durations[paused] = np.minimum(durations[paused], interval)
+    return Motion(time, rows, estimate, seen, moves, shared, gap, stopped, unseen, durations)
 
 
-def _own_moves(fixes: Fixes, silent: Flags) -> tuple[Points, Points, Noise]:
-    """Return one sensor's positions, its moves, and the noise that is left in them."""
-    if is_jitter(fixes.place):
-        place, noise = np.full_like(fixes.place, fixes.place[0]), Noise()
-    else:
-        place, noise = smooth(fixes, silent)
-    moves = place[1:] - place[:-1]
-    if fixes.velocity is None:
-        return place, moves, noise
-    tracked = (fixes.velocity[1:] + fixes.velocity[:-1]) / 2 * fixes.moves[1]
-    known = np.isfinite(tracked) & ~silent
-    if moves.any():
-        tracked[fixes.moves[0] == 0] = 0
-    by_position, by_velocity = np.abs(moves[known]).sum(), np.abs(tracked[known]).sum()
-    # Columns of zeros beside a track that plainly goes somewhere were never filled in.
-    if (
-        not by_velocity
-        and (moves[1:] * moves[:-1].conj()).real.sum() > 0.8 * (np.abs(moves) ** 2).sum()
-    ):
-        return place, moves, noise
-    # The velocities' unit is unknown, so they take their size from the positions.
-    scale = by_position / by_velocity if by_position and by_velocity else 1.0
-    return place, np.where(known, tracked * scale, moves), Noise() if known.any() else noise
+def _on_one_clock(sightings: Sequence[Sighting]) -> tuple[Floats, Any, Estimate, Flags, Points]:
+    own_moves = [changes(each.estimate.place) * ~(each.silent | each.at_rest) for each in sightings]
+    if len(sightings) == 1:
+        [only] = sightings
+        return (
+            only.fixes.time,
+            only.fixes.rows,
+            only.estimate,
+            ~only.silent[None],
+            own_moves[0][None],
+        )
+    times = np.concatenate([each.fixes.time for each in sightings])
+    time, lasts = np.unique(times[::-1], return_index=True)
+    columns = zip(*((each.fixes.rows, *each.estimate) for each in sightings), strict=True)
+    rows, *estimate = (np.concatenate(each)[::-1][lasts] for each in columns)
+    seen = np.zeros((len(sightings), len(time) - 1), dtype=bool)
+    moves = np.zeros(seen.shape, dtype=np.complex128)
+    for sensor, own in enumerate(sightings):
+        at = time.searchsorted(own.fixes.time)
+        within, owner = slice(at[0], at[-1]), np.repeat(np.arange(len(at) - 1), changes(at))
+        seen[sensor, within] = ~own.silent[owner]
+        velocities = own_moves[sensor] / changes(own.fixes.time)
+        moves[sensor, within] = velocities[owner] * changes(time)[within]
+    return time, rows, Estimate(*estimate), seen, moves
 
 
-def _cruise(lengths: Floats, durations: Floats) -> float:
+def _cruising_speed(moves: Points, durations: Floats) -> float:
     """Return the speed that half of the distance is covered below, which stops do not drag down."""
-    if not lengths.any():
-        return 0.0
-    speeds = lengths / durations
-    order = np.argsort(speeds)
-    covered = np.cumsum(lengths[order])
-    return float(speeds[order[np.searchsorted(covered, covered[-1] / 2)]])
+    lengths = np.abs(moves)
+    return weighted_median(lengths / durations, lengths) if len(lengths) else 0.0
 
 
-def _find_stops(moves: Points, durations: Floats, gap: Flags, cruise: float, noise: float) -> Flags:
-    stopped = (np.abs(moves) <= _STOPPED * cruise * durations) & ~gap
-    if stopped.any() and cruise:
+def _find_stops(moves: Points, durations: Floats, gap: Flags, cruise: float, error: float) -> Flags:
+    lengths, crawl = np.abs(moves), STOP_SPEED * cruise * durations
+    stopped = (lengths <= crawl) & ~gap
+    if cruise and stopped.any():
         # Noise breaks a stop up, so a slow move among mostly stopped ones counts too.
         among = np.convolve(stopped, np.ones(7))[3:-3] >= 4
-        stopped |= among & (np.abs(moves) <= 3 * _STOPPED * cruise * durations) & ~gap
+        stopped |= among & (lengths <= 3 * crawl) & ~gap
         path = running_total(moves)
-        room = max(min(_STOP_EXTENT * extent(path), 20 * cruise * np.median(durations)), 4 * noise)
+        room = min(STOP_EXTENT * extent(path), 20 * cruise * quantile(durations))
         for first, stop in zip(*runs(stopped), strict=True):
             # A slow stretch that gets somewhere is part of the shape.
-            if stop - first > 1 and extent(path[first : stop + 1]) > room:
+            if stop - first > 1 and extent(path[first : stop + 1]) > max(room, SIGMAS * error):
                 stopped[first:stop] = moves[first:stop] == 0
     return stopped
-
-
-def extent(path: Points) -> float:
-    """Return about the diameter, in a way that turning the path does not change."""
-    return float(np.abs(path - path[np.abs(path - path[0]).argmax()]).max())

@@ -6,10 +6,13 @@ from functools import cached_property
 
 import numpy as np
 
+from ..runtime.alphabet import Symbols
 from ..runtime.errors import InputError
 from ..runtime.parser import Parser
-from ..runtime.tables import Floats, Points
+from ..runtime.tables import Flags, Floats, Points
 
+# By default a track is cut into this many steps, or as many for each full turn that it makes.
+STEPS_PER_TURN = 48
 # A clean heading is blurred by this share of the angle between two directions.
 _BLUR = 0.4
 # No reading rules a direction out, so one bad step cannot veto a grammar that has no noise.
@@ -51,8 +54,18 @@ class Ring:
 
     def likelihoods(self, pulls: Points, still_shares: Floats) -> Floats:
         """Return von Mises likelihoods that peak at 1. A pull's size is its concentration."""
-        logs = (pulls[:, None] * self.headings.conj()).real
-        table = np.exp(logs - logs.max(axis=1, keepdims=True))
+        logs = (pulls[..., None] * self.headings.conj()).real
+        table = np.exp(logs - logs.max(axis=-1, keepdims=True))
         if self.still:
-            table = np.column_stack([table * (1 - still_shares[:, None]), still_shares])
-        return np.maximum(table / table.max(axis=1, keepdims=True), _FLOOR)
+            stills = still_shares[..., None]
+            table = np.concatenate([table * (1 - stills), stills], axis=-1) / np.maximum(
+                stills, 1 - stills
+            )
+        return np.maximum(table, _FLOOR)
+
+    def spread(self, likelihoods: Floats, known: Flags, alphabet: Symbols) -> Floats:
+        """Return steps as an array over a parser's or a model set's symbols."""
+        table = np.zeros((*known.shape, len(alphabet.symbols)))
+        table[..., [alphabet.index[symbol] for symbol in self.symbols]] = likelihoods
+        table[~known] = 1
+        return table

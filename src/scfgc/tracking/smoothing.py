@@ -1,84 +1,203 @@
-"""Smooths positions as far as their own noise calls for, and no further."""
+"""Fits the model of `kalman.py` to one sensor's fixes, and estimates the motion under it."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
 
+from ..runtime.kernels.jit import Runner
 from ..runtime.tables import Flags, Floats, Points
-from .fixes import Fixes, quantile
+from . import kalman
+from .arrays import changes, quantile
+from .fixes import Fixes
+from .settings import DRIFT_METRES, DRIFT_SPEED, EVIDENCE, FEWEST_FIXES, SIGMAS, STOP_SPEED
 
-# Noise below this share of a move changes no heading enough to matter.
-_NEGLIGIBLE_NOISE = 0.03
-# Noise any worse would have been smoothed, so what is left is the target's own wandering.
-_MOST_HEADING_ERROR = 0.2
-_FEWEST_FIXES = 8
-# For white noise of size 1 on each axis.
-_MEDIAN_CHANGE_OF_MISS = np.sqrt(5 * 2 * np.log(2))
+UNKNOWN = complex(math.inf, 0)
+
+_FILTER = Runner(kalman.run_filter, "fixes", {})
+_NO_MEANS, _NO_SPREADS = np.empty((0, kalman.MEANS), complex), np.empty((0, kalman.SPREADS))
+# The search is over powers of ten. Past this one, the white noise is too small to matter.
+_LARGEST = 6.0
+# Noise below this share of a move changes no heading.
+_NEGLIGIBLE = 0.002
+_DIRECTIONS = ((1, 0, 0), (0, 1, 0), (1, 1, 0), (0, 0, 1))
 
 
-class Noise(NamedTuple):
-    """What is left in the positions: its size on each axis, and the length that it lasts for."""
+class Model(NamedTuple):
+    """`noise` is the white noise's variance, and the unit of the others. Time is in intervals."""
 
-    size: float = 0.0
-    length: float = 0.0
+    noise: float
+    agility: float
+    drift: float = 0.0
+    lifetime: float = 1.0
+    # The fixes show no motion apart from their error.
+    at_rest: bool = False
+    # They are as rough as a random walk, or too few to tell, and so are taken as they are.
+    is_rough: bool = False
 
-    def of_heading(self, lengths: Floats) -> Floats:
-        """Return the error, in radians, in the heading of steps of these lengths."""
-        return np.minimum(
-            np.sqrt(2) * self.size / np.maximum(lengths, self.length or np.inf), _MOST_HEADING_ERROR
+    @property
+    def error(self) -> float:
+        """A fix's standard deviation on each axis."""
+        return math.sqrt(self.noise * (1 + self.drift))
+
+    @property
+    def reach(self) -> float:
+        """About how many fixes on either side bear on a position."""
+        return ((1 + 2 * self.drift * self.lifetime) / self.agility) ** 0.25
+
+
+class Estimate(NamedTuple):
+    """For each fix, with standard deviations on each axis."""
+
+    place: Points
+    velocity: Points
+    place_error: Floats
+    velocity_error: Floats
+    # That of the change in velocity since the fix before.
+    turning_error: Floats
+
+
+class Smoother:
+    """The filter starts afresh at each of `restarts`. Places that are `hidden` are not used."""
+
+    def __init__(self, fixes: Fixes, interval: float, restarts: Flags, hidden: Flags) -> None:
+        self.fixes, self.interval = fixes, interval
+        self._seen = ~hidden | restarts
+        place = np.where(self._seen, fixes.place - fixes.place[0], UNKNOWN)
+        self._given = (changes(fixes.time) / interval, place, restarts)
+        self._no_velocity = np.full(len(place), UNKNOWN)
+
+    def fit(self) -> Model:
+        """Return the likeliest model. Each term must earn its place."""
+        fixes, span = self.fixes, max(float(self._given[0].sum()), 1.0)
+        as_they_are = Model(0.0, 10**_LARGEST, is_rough=True)
+        if self._seen.sum() - 2 * self._given[2].sum() + 2 < FEWEST_FIXES:
+            return self._judged(as_they_are)
+        if self._is_exact():
+            return self._judged(Model(0.0, 10**_LARGEST))
+        least = -4 * math.log10(span)
+        starts = [(power, -math.inf, 0.0) for power in np.linspace(least, _LARGEST, 7)]
+        log, best, model = self._search(starts, _DIRECTIONS[:1], least, span)
+        # Roughness that a random walk explains may be the target's own, and is not taken for drift.
+        walk = -math.inf if self._within_drift() else self._random_walk()
+        if drifting := self._with_drift(best, least, span, max(log, walk)):
+            model = drifting
+        elif walk > log + EVIDENCE:
+            return as_they_are
+        rounding = fixes.grid**2 / 12
+        if model.error**2 < rounding:
+            model = Model(rounding, model.agility * model.noise / rounding)
+        return self._judged(model)
+
+    def smooth(self, model: Model, velocity: Points | None = None, noise: float = 0.0) -> Estimate:
+        """`velocity` is a further measurement, whose variance is `noise`."""
+        count, interval = len(self._seen), self.interval
+        means, spreads = np.empty((count, kalman.MEANS), complex), np.zeros((count, kalman.SPREADS))
+        measured = self._no_velocity
+        if velocity is not None and model.noise:
+            measured, noise = velocity.copy(), noise * interval**2 / model.noise
+            measured.real *= interval
+            measured.imag *= interval
+        numbers = (model.agility, model.drift, model.lifetime, noise)
+        _FILTER(lambda: count * 6e-5, (*self._given, measured, numbers, means, spreads))
+        errors = np.sqrt(np.maximum(spreads[:, :3].T, 0) * model.noise)
+        place = means[:, kalman.POSITION] + self.fixes.place[0]
+        return Estimate(
+            place,
+            means[:, kalman.VELOCITY] * (1 / interval + 0j),
+            errors[0],
+            *errors[1:] / interval,
         )
 
+    def _is_exact(self) -> bool:
+        """Tell whether most fixes lie just where their neighbours put them, as drawn ones do."""
+        lengths, durations = self.fixes.moves
+        if (self.fixes.in_metres and self.fixes.grid) or not lengths.any():
+            return not lengths.any()
+        velocities = (changes(self.fixes.place) / durations)[lengths > 0]
+        return quantile(np.abs(changes(velocities)), 0.75) < _NEGLIGIBLE * quantile(
+            np.abs(velocities)
+        )
 
-def is_jitter(place: Points) -> bool:
-    """Tell whether fixes far apart in time are no further apart than those next to each other."""
-    if len(place) < _FEWEST_FIXES:
-        return not (place != place[0]).any()
-    near, further = (_power(place[lag:] - place[:-lag]) for lag in (1, 2))
-    slack = 4 / np.sqrt(len(place))
-    return bool(
-        2 * _power(place - place.mean()) <= near * (1.2 + slack)
-        and further <= near * (1.1 + slack / 2)
-    )
+    def _with_drift(
+        self, without: tuple[float, ...], least: float, span: float, to_beat: float
+    ) -> Model | None:
+        lifetimes = np.linspace(0.5, max(math.log10(span) - 1, 0.5), 3)
+        starts = [(min(without[0], 0) - less, 0.0, each) for each in lifetimes for less in (0, 3)]
+        log, _, model = self._search(starts, _DIRECTIONS, least, span)
+        return model if log > to_beat + EVIDENCE and self._drifts_every_way(model) else None
 
+    def _search(
+        self,
+        starts: list[tuple[float, float, float]],
+        directions: tuple[tuple[int, int, int], ...],
+        least: float,
+        span: float,
+    ) -> tuple[float, tuple[float, ...], Model]:
+        """A compass search over the logs of the agility, the drift's rate and its lifetime."""
+        longest = max(math.log10(span) - 1, 0.5)
+        tried: dict[tuple[float, ...], tuple[float, Model]] = {
+            each: self._score(*each) for each in starts
+        }
+        best = max(tried, key=lambda point: tried[point][0])
+        for stride in (1.0, 0.5):
+            moves = [[sign * stride * x for x in each] for each in directions for sign in (1, -1)]
+            failures = 0
+            while failures < len(moves):
+                agility, rate, lifetime = (x + dx for x, dx in zip(best, moves[0], strict=True))
+                point = (
+                    min(max(agility, least), _LARGEST),
+                    min(rate, _LARGEST / 2),
+                    min(max(lifetime, 0.0), longest),
+                )
+                if point not in tried:
+                    tried[point] = self._score(*point)
+                if tried[point][0] > tried[best][0] + 0.25:
+                    best, failures = point, 0
+                else:
+                    moves, failures = [*moves[1:], moves[0]], failures + 1
+        return tried[best][0], best, tried[best][1]
 
-def smooth(fixes: Fixes, silent: Flags) -> tuple[Points, Noise]:
-    """Return the smoothed positions and the noise that is left in them.
+    def _score(self, agility: float, rate: float, lifetime: float) -> tuple[float, Model]:
+        """Return the log-likelihood under the best white noise for these ratios to it."""
+        numbers = (10.0**agility, 10.0 ** (rate + lifetime) / 2, 10.0**lifetime, 0.0)
+        arguments = (*self._given, self._no_velocity, numbers, _NO_MEANS, _NO_SPREADS)
+        count, squares, logs = _FILTER(lambda: len(self._seen) * 1e-5, arguments)
+        noise = squares / (2 * count)
+        return -count * math.log(max(noise, 1e-300)) - logs, Model(noise, *numbers[:3])
 
-    The kernel doubles in width for as long as that predicts each fix better from the others. A
-    clean track or a random walk is best predicted by its two neighbours, and is left alone.
-    """
-    count = len(fixes.time)
-    if count < _FEWEST_FIXES:
-        return fixes.place, Noise()
-    index = np.arange(count)
-    first = np.maximum.accumulate(np.where(np.append(True, silent), index, 0))
-    last = np.minimum.accumulate(np.where(np.append(silent, True), index, count)[::-1])[::-1]
-    inner = (index > first) & (index < last)
-    if not inner.any():
-        return fixes.place, Noise()
-    elapsed = fixes.time - fixes.time[0]
-    time, place, reach = elapsed, fixes.place, 1
-    best, least_error, noise = fixes.place, np.inf, 0.0
-    negligible = (_NEGLIGIBLE_NOISE * quantile(fixes.moves[0])) ** 2
-    while reach <= count / 6 and least_error > negligible:
-        before, after = np.maximum(index - reach, first), np.minimum(index + reach, last)
-        span = time[after] - time[before]
-        velocity = (place[after] - place[before]) / np.where(span > 0, span, 1)
-        time = (time[before] + 2 * time + time[after]) / 4
-        place = (place[before] + 2 * place + place[after]) / 4
-        # Averaging moves a fix in time where sampling is uneven, so carry it back.
-        fitted = place + velocity * (elapsed - time)
-        misses = (fixes.place - fitted)[inner] / (1 - 0.5 / reach)
-        error = _power(misses)
-        if reach == 1:
-            # Neighbouring misses agree along a curve, and oppose each other in noise.
-            noise = quantile(np.abs(np.diff(misses))) / _MEDIAN_CHANGE_OF_MISS
-        if error >= least_error:
-            break
-        best, least_error, reach = fitted if reach > 1 else best, error, 2 * reach
-    width = reach // 2 if reach > 2 else 1
-    return best, Noise(noise / np.sqrt(width), width * quantile(np.abs(np.diff(best))))
+    def _drifts_every_way(self, model: Model) -> bool:
+        """A receiver drifts along the track as much as across it. A zigzag goes only across."""
+        estimate = self.smooth(model)
+        misses = (self.fixes.place - estimate.place) * np.exp(-1j * np.angle(estimate.velocity))
+        along, across = (each[1:].dot(each[:-1]) for each in (misses.real, misses.imag))
+        return bool(SIGMAS * along > across)
 
+    def _random_walk(self) -> float:
+        """Return the log-likelihood of the same surprises, if each move is independent."""
+        fixes, restarts = self.fixes.keep(self._seen), self._given[2][self._seen]
+        lengths, durations = (each[1:][~restarts[2:] & ~restarts[1:-1]] for each in fixes.moves)
+        durations = durations / self.interval
+        variance = max(float(np.mean(lengths**2 / durations)) / 2, 1e-300)
+        # The filter pays for not knowing the first velocity, so this pays the same.
+        return (
+            -len(lengths) * math.log(variance)
+            - float(np.log(durations).sum())
+            - math.log(len(lengths))
+        )
 
-def _power(vectors: Points) -> float:
-    return float((vectors.real**2 + vectors.imag**2).sum()) / len(vectors)
+    def _within_drift(self) -> bool:
+        """Tell whether, in real metres, the fixes stay as close together as a parked receiver's."""
+        place = self.fixes.place
+        return self.fixes.in_metres and place.std() < max(DRIFT_METRES, self.fixes.grid)
+
+    def _judged(self, model: Model) -> Model:
+        """A target is at rest if its path stays within the error, or is as slow and unsteady as drift."""
+        estimate = self.smooth(model)
+        at_rest = estimate.place.std() <= model.error * 1.5
+        if self._within_drift() and len(speeds := np.divide(*self.fixes.moves)):
+            steady = speeds.std() < speeds.mean() / 3
+            at_rest |= np.abs(estimate.velocity).mean() < DRIFT_SPEED * (
+                STOP_SPEED**2 if steady else 1
+            )
+        return model._replace(at_rest=bool(at_rest or not changes(self.fixes.place).any()))

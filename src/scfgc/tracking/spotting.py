@@ -14,21 +14,18 @@ import numpy as np
 
 from ..formats.tracks import Track
 from ..runtime.alphabet import Likelihoods
-from ..runtime.errors import InputError
+from ..runtime.errors import InputError, warn
 from ..runtime.models import ModelSet
 from ..runtime.parallel import in_order
 from ..runtime.tables import Floats
+from .arrays import Indices, quantile, running_total
 from .candidates import Finder
-from .fixes import quantile, running_total
-from .motion import Motion, follow
-from .ring import Ring
-from .tracklets import (
-    STEPS_PER_TURN,
-    Stepping,
-    Tracklets,
-    cut_into_steps,
-    warn_of_outliers,
-)
+from .cutting import Stepping
+from .following import Followed, follow
+from .motion import Motion
+from .repairs import Tally
+from .ring import STEPS_PER_TURN, Ring
+from .tracklets import Tracklets, cut_into_steps
 from .turning import outline_of
 
 BACKGROUND = "other"
@@ -58,7 +55,7 @@ class Find:
     stop: str | int | float
     score: float
     # Which of the target's fixes it covers, for each of its sensors.
-    parts: tuple[tuple[Track, slice], ...] = field(repr=False, compare=False)
+    parts: tuple[tuple[Track, Indices], ...] = field(repr=False, compare=False)
 
     @property
     def fields(self) -> dict[str, Any]:
@@ -97,21 +94,24 @@ class Spotter:
     def spot_all(
         self, targets: Iterable[Sequence[Track]], jobs: int | None = 1
     ) -> Iterator[list[Find]]:
-        outliers = {}
+        def finds_in(target: Followed) -> list[Find]:
+            chosen = _best_disjoint(self._judge(target, self._propose(target)))
+            return [] if target.doubt else [_as_find(target, each) for each in chosen]
 
-        def one(tracks: Sequence[Track]) -> list[Find]:
-            motion = follow(tracks)
-            outliers[tracks[0].id] = motion.outliers
-            chosen = _best_disjoint(self._judge(tracks, motion, self._propose(tracks, motion)))
-            return [_as_find(tracks, motion, each) for each in chosen]
+        tally = Tally()
+        for found in in_order(lambda own: [(t, finds_in(t)) for t in follow(own)], targets, jobs):
+            for target, _ in found:
+                tally.add(target.id, target.repairs)
+                if target.doubt:
+                    warn(f"left out {target.id!r}: {target.doubt}")
+            yield [find for _, finds in found for find in finds]
+        tally.warn()
 
-        yield from in_order(one, targets, jobs)
-        warn_of_outliers(dict(sorted(outliers.items())))
-
-    def _propose(self, tracks: Sequence[Track], motion: Motion) -> dict[tuple[int, int], set[str]]:
+    def _propose(self, target: Followed) -> dict[tuple[int, int], set[str]]:
         """Return stretches of the motion's clock, each with the models that proposed it."""
         proposals: dict[tuple[int, int], set[str]] = {}
-        for rung in self._ladder(tracks, motion):
+        motion = target.motion
+        for rung in self._ladder(target):
             steps = self._read(rung)
             background = _HANDICAP * np.exp(np.diff(self._background_logs(steps), prepend=0))
             places = np.rint(
@@ -126,7 +126,8 @@ class Spotter:
                         )
         return proposals
 
-    def _ladder(self, tracks: Sequence[Track], motion: Motion) -> Iterator[Tracklets]:
+    def _ladder(self, target: Followed) -> Iterator[Tracklets]:
+        motion = target.motion
         lengths = np.abs(motion.shared[~motion.gap])
         step = (
             max(quantile(lengths[lengths > 0], 0.25), lengths.mean() / 2 if len(lengths) else 0)
@@ -134,10 +135,10 @@ class Spotter:
         )
         rung = None
         while step and (rung is None or len(rung) > STEPS_PER_TURN):
-            yield (rung := cut_into_steps(tracks, motion, self.ring, Stepping(step)))
+            yield (rung := cut_into_steps(target, self.ring, Stepping(step)))
             step *= _RUNG_RATIO
         if not step and len(motion.gap):
-            yield cut_into_steps(tracks, motion, self.ring, Stepping())
+            yield cut_into_steps(target, self.ring, Stepping())
 
     def _read(self, tracklets: Tracklets) -> dict[str, Likelihoods]:
         tables, twins = tracklets.tables(self.models.alphabet), self.models.scoring.twins
@@ -155,18 +156,19 @@ class Spotter:
         return np.cumsum(uniform)
 
     def _judge(
-        self, tracks: Sequence[Track], motion: Motion, proposals: dict[tuple[int, int], set[str]]
+        self, target: Followed, proposals: dict[tuple[int, int], set[str]]
     ) -> Iterator[_Stretch]:
-        scoring = self.models.scoring
+        scoring, motion = self.models.scoring, target.motion
         # A model's prior counts only against the other shapes.
         log_priors = dict(zip(scoring.names, scoring.log_priors.tolist(), strict=True))
         highest = max(log_priors[name] for name in self.finders)
         for span in _thinned(proposals):
             first, last = _without_overhangs(motion, *span)
-            part = cut_into_steps(tracks, motion.between(first, last), self.ring, Stepping())
+            stretch = target._replace(motion=motion.between(first, last))
+            part = cut_into_steps(stretch, self.ring, Stepping())
             if 0 < part.at_rest < _RESTING:
                 # Any heading can be seen as a stop, so a shape could hide its missing parts in one.
-                part = cut_into_steps(tracks, part.motion, Ring(self.ring.directions), Stepping())
+                part = cut_into_steps(stretch, Ring(self.ring.directions), Stepping())
             if part.reason:
                 continue
             steps = self._read(part)
@@ -239,17 +241,8 @@ def _best_disjoint(judged: Iterable[_Stretch]) -> list[_Stretch]:
     return chosen[::-1]
 
 
-def _as_find(tracks: Sequence[Track], motion: Motion, stretch: _Stretch) -> Find:
-    first, last = motion.time[[stretch.first, stretch.last]]
-    parts = []
-    for track in tracks:
-        clock = np.arange(len(track)) if track.time is None else track.time
-        parts.append(
-            (track, slice(int(clock.searchsorted(first)), int(clock.searchsorted(last, "right"))))
-        )
-    track = tracks[0]
-    start, stop = (
-        int(track.rows[int(at)]) if track.time is None else track.clock.spell(at)
-        for at in (first, last)
-    )
-    return Find(track.id, stretch.model, start, stop, stretch.score, tuple(parts))
+def _as_find(target: Followed, stretch: _Stretch) -> Find:
+    rows = target.motion.rows[stretch.first : stretch.last + 1]
+    parts = tuple((track, track.places_of(rows)) for track in target.tracks)
+    start, stop = (target.time_at(at) for at in (stretch.first, stretch.last))
+    return Find(target.id, stretch.model, start, stop, stretch.score, parts)

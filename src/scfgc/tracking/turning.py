@@ -3,24 +3,24 @@
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
+from ..runtime.kernels.jit import Runner, kernel
 from ..runtime.tables import Flags, Floats, Points
-from .fixes import running_total
-from .motion import Motion, extent
+from .arrays import Indices, extent, running_total
+from .motion import Motion
 
 # Bends within this share of the track's extent, or this many times its noise, are not turns.
 _DETAIL = 0.015
 _NOISE_MARGIN = 4
 _NEARLY_A_LAP = 0.85
-# After this many rounds stretches are also halved, as repeated laps would give up one a round.
-_PATIENT_ROUNDS = 12
+# Stretches this deep are also halved, as repeated laps would otherwise give up one at a time.
+_PATIENT_DEPTH = 12
 
 
 class Outline(NamedTuple):
     """A path's corners, as indices into it, and the sides between them."""
 
-    corners: NDArray[np.intp]
+    corners: Indices
     sides: Points
 
     @property
@@ -57,27 +57,40 @@ class Outline(NamedTuple):
 
 def outline_of(motion: Motion) -> Outline:
     path = running_total(motion.shared)
-    corners = np.flatnonzero(
-        simplify(path, max(_DETAIL * extent(path), _NOISE_MARGIN * motion.noise.size))
-    )
+    error = float(motion.estimate.place_error.mean())
+    tolerance = max(_DETAIL * extent(path), _NOISE_MARGIN * error)
+    depths = np.zeros(len(path), np.intp)
+    _SIMPLIFY(lambda: len(path) * 1e-5, (path, tolerance, depths, np.empty(len(path), np.intp)))
+    corners = np.flatnonzero(depths)
     return Outline(corners, np.diff(path[corners]))
 
 
-def simplify(path: Points, tolerance: float) -> Flags:
-    """Flag the corners by Douglas and Peucker's method, splitting all stretches in each round."""
-    corners = np.zeros(len(path), dtype=bool)
-    corners[[0, -1]] = True
-    for rounds in range(len(path)):
-        places = np.flatnonzero(corners)
-        stretch = np.cumsum(corners[:-1]) - 1
-        sides = np.diff(path[places])[stretch]
-        offsets = path[:-1] - path[places[stretch]]
-        along = (offsets * sides.conj()).real / np.maximum(np.abs(sides) ** 2, np.finfo(float).tiny)
-        misses = np.abs(offsets - np.clip(along, 0, 1) * sides)
-        worst = np.maximum.reduceat(misses, places[:-1])
-        if not (split := worst > tolerance).any():
-            break
-        corners[:-1] |= split[stretch] & (misses == worst[stretch])
-        if rounds > _PATIENT_ROUNDS:
-            corners[(places[:-1] + places[1:])[split] // 2] = True
-    return corners
+@kernel
+def simplify(path: Points, tolerance: float, depths: Indices, ends: Indices) -> int:
+    """Find the corners by Douglas and Peucker's method, and give each its depth, from 1."""
+    first, top = 0, 0
+    ends[0] = len(path) - 1
+    depths[0] = depths[ends[0]] = 1
+    while top >= 0:
+        last, corner, worst = ends[top], 0, tolerance**2
+        side = path[last] - path[first]
+        scale = 1 / max(side.real**2 + side.imag**2, 1e-300)
+        for point in range(first + 1, last):
+            offset = path[point] - path[first]
+            miss = offset - min(max((offset * side.conjugate()).real * scale, 0.0), 1.0) * side
+            if miss.real**2 + miss.imag**2 > worst:
+                corner, worst = point, miss.real**2 + miss.imag**2
+        if not corner:
+            first, top = last, top - 1
+            continue
+        depth, middle = max(depths[first], depths[last]) + 1, (first + last) // 2
+        if depth > _PATIENT_DEPTH + 2 and middle != corner:
+            top += 1
+            ends[top], corner = max(corner, middle), min(corner, middle)
+            depths[ends[top]] = depth
+        top += 1
+        ends[top], depths[corner] = corner, depth
+    return 0
+
+
+_SIMPLIFY = Runner(simplify, "fixes", {})

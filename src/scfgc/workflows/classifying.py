@@ -13,8 +13,8 @@ from ..formats.tracks import AS_SAVED, TrackOptions, TrackSource, read_tracks
 from ..runtime.classification import Classification, Method, MethodOptions
 from ..runtime.fusion import POOLS
 from ..runtime.models import ModelSet
-from ..tracking.tracklets import Stepping
-from .targets import Source, StepOptions, Targets, read_targets
+from ..tracking.cutting import Stepping
+from .targets import Source, StepOptions, Targets, TrackedTarget, read_targets
 
 if TYPE_CHECKING:
     import polars as pl
@@ -33,6 +33,8 @@ class TargetResult(Classification):
 
     id: Id
     label: str | None = None
+    # How many rows each kind of repair touched.
+    repairs: dict[str, int] = field(default_factory=dict)
     beam: float | None = None
     step: int | None = None
     sensor: str | None = None
@@ -49,6 +51,7 @@ class TargetResult(Classification):
             "orientation": self.orientation and self.orientation._asdict(),
             "sensors": self.sensors and {name or "": own for name, own in self.sensors.items()},
             "reason": self.reason,
+            "repairs": self.repairs or None,
             "beam": self.beam,
         }
         answer = {"best": self.best, "posterior": self.posterior}
@@ -93,12 +96,14 @@ class Classifier(Method):
             if (target := next(behind)).reason:
                 found = Classification(None, dict.fromkeys(self.models, 0.0), reason=target.reason)
             more: Record = {"label": target.label, "predictions": self._predict(target, found)}
+            if isinstance(target, TrackedTarget):
+                more["repairs"] = target.tracklets.repairs
             yield target, TargetResult(**vars(found) | more, id=target.id, beam=self.models.beam)
 
     def read(self, source: Source, options: TrackOptions = AS_SAVED) -> Targets:
         # A pool's sensors work alone, so none knows where another took over.
         stepping = Stepping(self.step, self.every, bridge_gaps=self.fusion not in POOLS)
-        return read_targets(self.models, source, options, stepping)
+        return replace(read_targets(self.models, source, options, stepping), jobs=self.jobs)
 
     def _on_worker(self, tracks: TrackSource, jobs: int) -> list[TargetResult]:
         return [result for _, result in replace(self, jobs=jobs).classify(self.read(tracks))]

@@ -110,5 +110,8 @@ def _work(shared: Any, *hands: pl.DataFrame) -> tuple[list[tuple[int, Any]], lis
     with _ONE_AT_A_TIME, warnings.catch_warnings(record=True, action="always") as caught:
         tracks = tracks_from_frame(frame.drop(_ROW), options, name=name, rows=frame[_ROW])
         firsts = {track.id: int(track.rows.min()) for track in reversed(tracks)}
-        found = [(firsts[each.id], each) for each in job(tracks, get_worker().state.nthreads)]
+        found = [
+            (firsts.get(each.id) or firsts[each.id.rpartition("#")[0]], each)
+            for each in job(tracks, get_worker().state.nthreads)
+        ]
     return found, [getattr(each.message, "template", str(each.message)) for each in caught]

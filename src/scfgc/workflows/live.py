@@ -1,26 +1,28 @@
 """Classifies many targets at once, while their reports arrive."""
 
+import math
 from collections.abc import Iterator
-from itertools import chain
+from functools import cached_property
+from itertools import count
 from typing import Any, Unpack
 
 from ..compiler.loading import ModelsLike, load_models
-from ..formats.opening import File, display_name, read_bursts
+from ..formats.opening import File, display_name
 from ..formats.sequences import Id, parse_lines
+from ..formats.streams import peek
 from ..formats.tracks import AS_SAVED, TrackOptions
 from ..formats.tracks.sniffing import starts_table
 from ..formats.tracks.track import Fix
 from ..runtime.alphabet import Observations
 from ..runtime.classification import Classification, FusionOptions, Method
-from ..runtime.errors import InputError, option
+from ..runtime.errors import InputError, option, warn
+from ..runtime.fusion import POOLS
 from ..runtime.live import ModelStream
+from ..tracking.cutting import Stepping, Steps
+from ..tracking.live import Follower
 from ..tracking.ring import Ring
-from ..tracking.stepper import Stepper
-from ..tracking.tracklets import Stepping
 from .classifying import TargetResult
-
-# By default a track has finished after a silence of this many of its own intervals.
-_IDLE_INTERVALS = 1_000
+from .silences import Silences
 
 
 class LiveClassifier:
@@ -36,71 +38,127 @@ class LiveClassifier:
         per_sensor: bool = False,
         **how: Unpack[FusionOptions],
     ) -> None:
-        self.models, self._stepping, self._idle = load_models(models), Stepping(step, every), idle
-        self._method = Method(**how, per_sensor=per_sensor)
+        self.models, self._method = load_models(models), Method(**how, per_sensor=per_sensor)
+        self._stepping = Stepping(step, every, self._method.fusion not in POOLS)
         self._streams: dict[Id, ModelStream] = {}
-        # In order of their latest fix, so that the longest silent is first.
-        self._steppers: dict[Id, Stepper] = {}
+        self._followers: dict[Id, Follower] = {}
+        self._silences = Silences(idle, lambda id: self._followers[id].interval)
+        self._rows, self._beam = count(1), self.models.beam
 
     def add_steps(
         self, id: Id, steps: Observations, sensor: str | None = None
     ) -> list[TargetResult]:
-        stream, steps = self._stream(id), self.models.alphabet.steps(steps)
-        return [self._result(id, stream.feed(step, sensor), sensor=sensor) for step in steps]  # type: ignore[union-attr]
+        stream, given = self._stream(id), self.models.alphabet.steps(steps)
+        return [self._result(id, stream.feed(each, sensor), sensor=sensor) for each in given]  # type: ignore[union-attr]
 
-    def add_fix(self, fix: Fix) -> list[TargetResult]:
-        if not (self._stepping.step or self._stepping.every):
-            sizes = f"{option('step')} or {option('every')}"
-            raise InputError(f"live input cannot know how large a track will be: give {sizes}")
-        self._stepping.check_clock(fix.time is not None)
-        results = [] if fix.time is None else list(self._finish_idle(fix.time))
-        stepper = self._steppers.pop(fix.id, None)
-        self._steppers[fix.id] = stepper or Stepper(Ring.of(self.models.values()), self._stepping)
-        steps = self._steppers[fix.id].add(fix)
-        if steps and steps[-1] is None:
-            # Unknown steps only bring a sensor up to date, and get no results of their own.
-            self._stream(fix.id).extend(steps, fix.sensor)
-            return results
-        return results + (self.add_steps(fix.id, steps, fix.sensor) if steps else [])
+    def add_position(
+        self,
+        id: str,
+        *,
+        time: float | None = None,
+        x: float = math.nan,
+        y: float = math.nan,
+        lon: float = math.nan,
+        lat: float = math.nan,
+        sensor: str | None = None,
+    ) -> list[TargetResult]:
+        """Give `x` and `y`, or `lon` and `lat`. The time is in seconds or frames."""
+        on_globe = abs(lon) <= 360 and abs(lat) <= 90
+        if not (on_globe or math.isfinite(x + y)) or not math.isfinite(time or 0):
+            warn(f"skipped a fix of {id!r} that has no position, or a time that is no number")
+            return []
+        place = complex(lon, lat) if on_globe else complex(x, y)
+        return self._add_fix(
+            Fix(id, sensor, time, place, complex(math.nan), next(self._rows), on_globe)
+        )
 
-    def finish(self, id: Id) -> TargetResult:
-        """Return a target's finished result, and release it."""
-        result = self._result(id, self._stream(id).result(), finished=True)
+    def finish(self, id: Id) -> list[TargetResult]:
+        """Release a target. Return its last steps' results, and then its finished one."""
+        results, found = [], None
+        if follower := self._followers.get(id):
+            results = self._take(follower, follower.finish())
+            if f"{id}#2" in self._followers:
+                results = self.finish(f"{id}#2") + results
+            has_steps = id in self._streams and self._streams[id].length
+            if reason := follower.doubt or (
+                None if has_steps else "it does not move by a whole step"
+            ):
+                found = Classification(None, dict.fromkeys(self.models, 0.0), reason=reason)
+        stream = self._stream(id)
+        results.append(self._result(id, found or stream.result(), finished=True))
         del self._streams[id]
-        self._steppers.pop(id, None)
-        return result
+        self._followers.pop(id, None)
+        self._silences.forget(str(id))
+        return results
 
     def follow(self, file: File, options: TrackOptions = AS_SAVED) -> Iterator[TargetResult]:
-        """Read a file or a pipe of symbols, JSON Lines or positions, as it is being written."""
-        bursts = read_bursts(file)
-        first = next(bursts, [])
-        stepping = self._stepping
+        """Read a file or a pipe of symbols, JSON Lines or positions, as it is being written.
+
+        Targets that are given as positions finish when it ends.
+        """
+        first, lines = peek(file, live=True)
         if first and (
-            options.given or stepping.step or stepping.every or starts_table(first[0][1])
+            options.given or self._stepping.step or self._stepping.every or starts_table(first)
         ):
             from ..formats.tracks.arriving import read_arriving
 
-            rows = chain([first[1:]], bursts)
-            for fix in read_arriving(first[0][1], rows, display_name(file), options):
-                yield from self.add_fix(fix)
+            for fix in read_arriving(next(lines)[1], lines, display_name(file), options):
+                yield from self._add_fix(fix)
+            while self._followers:
+                yield from self.finish(next(iter(self._followers)))
             return
-        lines = chain(first, chain.from_iterable(bursts))
-        for line in parse_lines(lines, file, self.models.alphabet.index):
-            yield from self.add_steps(line.id, line.steps, line.sensor)
+        for line in parse_lines(lines, file, self.models.alphabet.index, live=True):
+            try:
+                yield from self.add_steps(line.id, line.steps, line.sensor)
+            except InputError as error:
+                warn(f"skipped {display_name(file)}:{line.number}: {error.template}")
             if line.end:
-                yield self.finish(line.id)
+                yield from self.finish(line.id)
             elif line.anonymous:
                 del self._streams[line.id]
 
-    def _finish_idle(self, now: float) -> Iterator[TargetResult]:
-        while self._steppers:
-            id, oldest = next(iter(self._steppers.items()))
-            limit = _IDLE_INTERVALS * oldest.interval if self._idle is None else self._idle
-            if now - oldest.latest <= limit:
-                return
-            del self._steppers[id]
-            if id in self._streams:
-                yield self.finish(id)
+    @cached_property
+    def _ring(self) -> Ring:
+        if not (self._stepping.step or self._stepping.every):
+            sizes = f"{option('step')} or {option('every')}"
+            raise InputError(f"live input cannot know how large a track will be: give {sizes}")
+        return Ring.of(self.models.values())
+
+    def _add_fix(self, fix: Fix) -> list[TargetResult]:
+        self._stepping.check_clock(fix.time is not None)
+        results = self._pass_on(fix)
+        for id in self._silences.hear(fix.id, fix.time):
+            results += self.finish(id)
+        return results
+
+    def _pass_on(self, fix: Fix) -> list[TargetResult]:
+        if not (follower := self._followers.get(fix.id)):
+            follower = self._followers[fix.id] = Follower(fix.id, self._ring, self._stepping)
+        steps = follower.add(fix)
+        return [] if steps is None and not follower.strangers else self._take(follower, steps)
+
+    def _take(self, follower: Follower, steps: Steps | None) -> list[TargetResult]:
+        """Parse a target's new steps, and pass on the fixes that are a second target's."""
+        results = self._parse(follower, steps) if steps and len(steps.unseen) else []
+        strangers, follower.strangers = follower.strangers, []
+        for fix in strangers:
+            results += self._pass_on(fix._replace(id=f"{follower.id}#2"))
+        return results
+
+    def _parse(self, follower: Follower, steps: Steps) -> list[TargetResult]:
+        """A step gets a result for each sensor that saw it."""
+        id, stream, results = follower.id, self._stream(follower.id), []
+        tables = self._ring.spread(steps.likelihoods, steps.known, self.models.alphabet)
+        for at, unseen in enumerate(steps.unseen.tolist()):
+            before = stream.length
+            for sensor, table, known in zip(follower.sensors, tables, steps.known, strict=True):
+                if lacking := before - follower.reported[sensor]:
+                    stream.extend([None] * lacking, sensor)
+                found = stream.feed(table[at], sensor)
+                follower.reported[sensor] = before + 1
+                if known[at] and not unseen:
+                    results.append(self._result(id, found, sensor=sensor))
+        return results
 
     def _stream(self, id: Id) -> ModelStream:
         if id not in self._streams:
@@ -108,5 +166,8 @@ class LiveClassifier:
         return self._streams[id]
 
     def _result(self, id: Id, found: Classification, **live: Any) -> TargetResult:
-        step = self._streams[id].length
-        return TargetResult(**vars(found), id=id, beam=self.models.beam, step=step, **live)
+        if follower := self._followers.get(id):
+            live["repairs"] = dict(follower.repairs)
+        return TargetResult(
+            **vars(found), id=id, beam=self._beam, step=self._streams[id].length, **live
+        )

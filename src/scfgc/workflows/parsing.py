@@ -12,7 +12,7 @@ from ..runtime.alphabet import Steps
 from ..runtime.evidence import in_batches
 from ..runtime.parallel import in_order
 from ..runtime.parser import Parser
-from ..tracking.tracklets import Stepping
+from ..tracking.cutting import Stepping
 from .targets import Source, StepOptions, read_targets
 
 

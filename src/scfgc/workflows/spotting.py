@@ -10,8 +10,8 @@ from ..formats.features import line_feature, write_features
 from ..formats.results import Results
 from ..formats.tracks import AS_SAVED, Track, TrackOptions, TrackSource, read_tracks
 from ..runtime.errors import InputError
+from ..tracking.following import by_target
 from ..tracking.spotting import MIN_SCORE, Find, Spotter
-from ..tracking.tracklets import by_target
 from .progress import Progress, quietly
 
 

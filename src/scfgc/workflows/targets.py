@@ -15,8 +15,10 @@ from ..formats.tracks.sniffing import looks_like_tracks
 from ..runtime.alphabet import Symbols, column_names, split_symbols
 from ..runtime.errors import InputError, option
 from ..runtime.models import ModelSet
+from ..tracking.cutting import Stepping
+from ..tracking.following import by_target
 from ..tracking.ring import Ring
-from ..tracking.tracklets import Stepping, Tracklets, by_target, estimate_all
+from ..tracking.tracklets import Tracklets, estimate_all
 
 Source: TypeAlias = "TrackSource | Target | Targets"
 
@@ -41,6 +43,7 @@ class Targets:
     stepping: Stepping
     symbolic: Sequence[Target] = ()
     tracks: Sequence[Sequence[Track]] = ()
+    jobs: int | None = 1
 
     def __len__(self) -> int:
         return len(self.symbolic) + len(self.tracks)
@@ -52,7 +55,7 @@ class Targets:
             yield TrackedTarget(each.id, steps, each.label, each.reason, tracklets=each)
 
     def tracklets(self) -> Iterator[Tracklets]:
-        return estimate_all(self.tracks, Ring.of(self.models.values()), self.stepping)
+        return estimate_all(self.tracks, Ring.of(self.models.values()), self.stepping, self.jobs)
 
     @property
     def sensors(self) -> set[str | None]:
@@ -122,10 +125,11 @@ def tracklets(
 
 
 def tracklet_records(found: Tracklets, _: int) -> Iterator[Record]:
-    for sensor, track in enumerate(found.tracks):
+    for sensor, track in enumerate(found.target.tracks):
         steps = [
             step and {symbol: float(f"{value:.4g}") for symbol, value in step.items()}
             for step in found.steps(sensor)
         ]
-        optional = {"sensor": track.sensor, "label": found.label, "reason": found.reason}
+        optional: Record = {"sensor": track.sensor, "label": found.label, "reason": found.reason}
+        optional |= {"repairs": found.repairs}
         yield {"id": found.id, **{k: v for k, v in optional.items() if v}, "symbols": steps}

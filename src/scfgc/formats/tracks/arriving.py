@@ -1,48 +1,149 @@
-"""A table of positions, read while it is still being written."""
+"""A table of positions, read while it is still being written.
 
+The first good row goes through the reader for whole files, which settles the columns and the form
+of the times. That reader takes milliseconds, so a later row goes to it only if it is not plain.
+"""
+
+import math
 import re
+import unicodedata
+import warnings
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from datetime import UTC, datetime
 
-from ...runtime.errors import InputError
+import numpy as np
+
+from ...runtime.errors import InputError, InputWarning, warn
+from ..delimiters import split_cells
 from .assembly import assemble
 from .delimited import read_delimited
 from .options import TrackOptions
+from .points import from_polar
 from .roles import find_roles
-from .track import Fix
+from .sniffing import find_layout
+from .times import settled_format
+from .track import Fix, Track
+from .values import MAX_MAGNITUDE
+
+_DAY = 86_400
+_UNKNOWN = complex(math.nan, math.nan)
+# If this many rows fail before any is read, the fault is in the header or the options.
+_MOST_FAILURES = 10
 
 
 def read_arriving(
-    header: str, bursts: Iterable[list[tuple[int, str]]], name: str, options: TrackOptions
+    header: str, lines: Iterable[tuple[int, str]], name: str, options: TrackOptions
 ) -> Iterator[Fix]:
-    """Each burst is the numbered lines that have arrived together."""
-    settled = False
-    for burst in filter(None, bursts):
+    """Yield each line's fix. A line that cannot be read is skipped, with a warning."""
+    reader, failures = None, list[str]()
+    for row, (number, line) in enumerate(lines, 1):
         try:
-            if not settled:
-                # From one row, so that every burst reads the columns alike.
-                roles = find_roles(read_delimited(header + burst[0][1], name, options), options)
-                options, settled = replace(options, columns={"id": "none", **roles}), True
-            tracks = assemble(
-                read_delimited(header + "".join(line for _, line in burst), name, options), options
-            )
+            reader = reader or _RowReader(header, line, name, options)
+            fix = reader.read(line, row)
         except InputError as error:
-            # The reader counted lines from the top of the burst.
-            numbers, message = [1, 1, *(number for number, _ in burst)], error.template
-            if found := re.search(r"\bline (\d+)", message):
-                message = message.replace(found[0], f"line {numbers[int(found[1])]}", 1)
-            raise InputError(message) from None
-        fixes = {}
-        for track in tracks:
-            places = (track.xy if track.lonlat is None else track.lonlat).tolist()
-            times = [None] * len(track) if track.time is None else track.time.tolist()
-            for row, time, place in zip(track.rows.tolist(), times, places, strict=True):
-                fixes[row] = Fix(
-                    track.id,
-                    track.sensor,
-                    track.label,
-                    time,
-                    complex(*place),
-                    track.lonlat is not None,
-                )
-        yield from (fixes[row] for row in sorted(fixes))
+            cause = re.sub(rf"^{re.escape(name)}(, line \d+)?: ", "", error.template)
+            failures.append(f"{name}, line {number}: {cause}")
+            if not reader and len(failures) < _MOST_FAILURES:
+                continue
+            fix = None
+        if not reader:
+            break
+        while failures:
+            warn(f"skipped {failures.pop(0)}")
+        if fix:
+            yield fix
+    if failures:
+        raise InputError(failures[0])
+
+
+class _RowReader:
+    def __init__(self, header: str, line: str, name: str, options: TrackOptions) -> None:
+        self._header, self._name = header, name
+        table = read_delimited(header + line, name, options)
+        # A cell that is empty in this row keeps its role.
+        self._roles = roles = find_roles(replace(table, frame=table.frame.fill_null("0")), options)
+        self._options = replace(options, columns={"id": "none", **roles})
+        self._clock = self._whole(line).clock
+        self._options = replace(self._options, time_format=settled_format(self._clock, options))
+        layout = find_layout(header + line, [roles.get("x") or roles["lon"]])
+        self._separator, self._width = layout.separator if layout else ",", table.frame.width
+        self._at = {role: table.frame.columns.index(column) for role, column in roles.items()}
+        self._on_globe = "lat" in roles
+        self._axes = ("lon", "lat") if self._on_globe else ("x", "y")
+        self._flip = -1 if options.y_down and not self._on_globe else 1
+        self._comma = options.decimal_mark == "," or self._separator == ";"
+        self._latest = -math.inf
+
+    def read(self, line: str, row: int) -> Fix:
+        try:
+            fix = self._plain(split_cells(line, self._separator), row)
+        except InputError:
+            raise
+        except (ValueError, OverflowError):
+            track = self._whole(line)
+            place = complex(*(track.xy if track.lonlat is None else track.lonlat)[0])
+            velocity = _UNKNOWN if track.velocity is None else complex(*track.velocity[0])
+            if track.time is None and "time" in self._at:
+                raise InputError("it has no time") from None
+            time = None if track.time is None else float(track.time[0])
+            fix = Fix(track.id, track.sensor, time, place, velocity, row, self._on_globe)
+        if self._clock.kind == "day" and fix.time is not None:
+            # A time of day is on the day that puts it nearest to the row before.
+            days = round((self._latest - fix.time) / _DAY) if self._latest > -math.inf else 0
+            self._latest = fix.time + days * _DAY
+            return fix._replace(time=self._latest)
+        return fix
+
+    def _whole(self, line: str) -> Track:
+        table = read_delimited(self._header + line, self._name, self._options)
+        with warnings.catch_warnings(action="ignore", category=InputWarning):
+            return assemble(table, self._options)[0]
+
+    def _plain(self, cells: list[str], row: int) -> Fix:
+        """Raise a ValueError for whatever the reader for whole files should judge."""
+        at = self._at
+        if len(cells) != self._width or self._options.cameras:
+            raise ValueError
+        if not all(cells[at[axis]].lower() not in ("", "nan") for axis in self._axes):
+            raise InputError("it has no position")
+        x, y = (self._number(cells[at[axis]]) for axis in self._axes)
+        id = unicodedata.normalize("NFC", cells[at["id"]]) if "id" in at else "1"
+        sensor = unicodedata.normalize("NFC", cells[at["sensor"]]) if "sensor" in at else None
+        limits = (360, 90) if self._on_globe else (MAX_MAGNITUDE, MAX_MAGNITUDE)
+        if not (abs(x) <= limits[0] and abs(y) <= limits[1] and id and sensor != ""):
+            raise ValueError
+        time = self._time(cells) if "time" in at else None
+        return Fix(
+            id, sensor, time, complex(x, self._flip * y), self._velocity(cells), row, self._on_globe
+        )
+
+    def _number(self, cell: str) -> float:
+        return float(cell.replace(",", ".") if self._comma and "." not in cell else cell)
+
+    def _velocity(self, cells: list[str]) -> complex:
+        roles = next(
+            (each for each in (("vx", "vy"), ("speed", "course")) if each[1] in self._at), ()
+        )
+        if not roles or not (cells[self._at[roles[0]]] and cells[self._at[roles[1]]]):
+            return _UNKNOWN
+        pair = [self._number(cells[self._at[role]]) for role in roles]
+        east, north = (
+            pair if "vx" in roles else from_polar(np.array([pair]), self._roles["course"])[0]
+        )
+        return complex(east, self._flip * north)
+
+    def _time(self, cells: list[str]) -> float:
+        clock, text = self._clock, cells[self._at["time"]]
+        if clock.kind == "number":
+            if not abs(ticks := self._number(text)) <= MAX_MAGNITUDE:
+                raise ValueError
+            return ticks / clock.ticks_per_second
+        if clock.kind == "day" or ("date" in self._at and len(text) < len("2000-01-01 00:00")):
+            text = f"{cells[self._at['date']] if 'date' in self._at else '1970-01-01'} {text}"
+        pattern = (clock.pattern or "%Y-%m-%d").replace("%.f", ".%f" * ("." in text[-8:]))
+        if pattern.startswith("%Y-%m-%d") and not self._options.time_format:
+            moment = datetime.fromisoformat(text)
+        else:
+            moment = datetime.strptime(text, pattern.replace("%#z", "%z"))
+        return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()

@@ -66,6 +66,7 @@ def assemble(table: Table, options: TrackOptions, rows: pl.Series | None = None)
             lonlat=_known(lonlat, span),
             rows=row_numbers[span],
             clock=clock,
+            skipped=points["skipped"][span.start] if "skipped" in points else 0,
         )
         for (name, sensor), span in zip(points[starts, ["id", "sensor"]].rows(), spans, strict=True)
     ]

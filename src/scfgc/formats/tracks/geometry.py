@@ -1,5 +1,8 @@
 """Degrees and pixels onto the ground plane."""
 
+from functools import cache
+from typing import Any
+
 import numpy as np
 import polars as pl
 
@@ -13,23 +16,38 @@ def project(
 
     Targets are numbered from 0, with none left out.
     """
-    from pyproj import Geod
+    centre_lon, centre_lat = _centres(np.radians(lonlat[:, 0]), np.radians(lonlat[:, 1]), target)
+    return project_about(lonlat, velocity, centre_lon[target], centre_lat[target])
 
-    lon, lat = lonlat.T
-    centre_lon, centre_lat = _centres(np.radians(lon), np.radians(lat), target)
-    outward, inward, metres = Geod(ellps="WGS84").inv(
-        centre_lon[target], centre_lat[target], lon, lat
-    )
+
+def project_about(
+    lonlat: Floats, velocity: Floats | None, centre_lon: Floats, centre_lat: Floats
+) -> tuple[Floats, Floats | None]:
+    outward, inward, metres = _earth().inv(centre_lon, centre_lat, *lonlat.T)
     if velocity is not None:  # away from the centre, true north is not the plane's north
         turned = (velocity @ [1, 1j]) * np.exp(1j * np.radians(inward + 180 - outward))
         velocity = np.column_stack([turned.real, turned.imag])
     return east_north(metres, outward), velocity
 
 
+@cache
+def _earth() -> Any:
+    from pyproj import Geod
+
+    return Geod(ellps="WGS84")
+
+
 def _centres(lon: Floats, lat: Floats, target: Integers) -> tuple[Floats, Floats]:
     """Medians ignore wild fixes. Taken in space, they have no seam at 180 degrees or the poles."""
     space = {"x": np.cos(lat) * np.cos(lon), "y": np.cos(lat) * np.sin(lon), "z": np.sin(lat)}
-    medians = pl.DataFrame({"target": target, **space}).group_by("target").median().sort("target")
+    # Receivers write 0, 0 for no fix, and may do so in most rows.
+    placed, frame = pl.col("x") < 1, pl.DataFrame({"target": target, **space})
+    medians = (
+        frame.filter(placed | ~placed.any().over("target"))
+        .group_by("target")
+        .median()
+        .sort("target")
+    )
     x, y, z = medians.drop("target").to_numpy().T
     return np.degrees(np.arctan2(y, x)), np.degrees(np.arctan2(z, np.hypot(x, y)))
 

@@ -4,6 +4,7 @@ import numpy as np
 import polars as pl
 
 from ...runtime.errors import warn
+from ...runtime.tables import Floats
 from .geometry import east_north
 from .names import columns, key
 from .options import TrackOptions
@@ -16,7 +17,7 @@ from .values import finite_numbers, names, numbers
 def read_points(
     table: Table, roles: dict[str, str], options: TrackOptions
 ) -> tuple[pl.DataFrame, Clock]:
-    """The usable rows, as index, id, sensor, label, time, x, y, and vx and vy if there are any.
+    """The usable rows, as index, id, sensor, label, time, x, y, and vx, vy and skipped if any.
 
     On the globe, x is the longitude and y the latitude.
     """
@@ -57,6 +58,8 @@ def read_points(
         rows = f"{skipped} row{'s' * (skipped > 1)}"
         first = table.place((~usable_rows).arg_true()[0])
         warn(f"{table.name}: skipped {rows} without {lack} (from {first})")
+        points = points.with_columns(skipped=~usable_rows)
+        points = points.with_columns(pl.col("skipped").sum().over("id", "sensor"))
     return points.filter(usable_rows), clock
 
 
@@ -96,12 +99,17 @@ def _velocity(table: Table, roles: dict[str, str], options: TrackOptions) -> lis
     velocity = pl.DataFrame({r: numbers(table, roles[r], options, fix) for r in pair}).to_numpy()
     velocity = np.where(np.isfinite(velocity).all(axis=1, keepdims=True), velocity, np.nan)
     if pair == ("speed", "course"):
-        speed, course = velocity.T
-        known = speed >= 0
-        if key(roles["course"]) == "cog":
-            if not (course < 0).any() or course[course < 0].max() <= -49.6:
-                course = np.where(course < 0, course + 409.6, course)  # 12 bits, read as signed
-            known &= (course != 360) & (speed != 102.3)  # AIS for "not available"
-        known &= (course >= 0) & (course <= 360)
-        velocity = east_north(np.where(known | (speed == 0), speed, np.nan), course)
+        velocity = from_polar(velocity, roles["course"])
     return [pl.Series("vx", velocity[:, 0]), pl.Series("vy", velocity[:, 1])]
+
+
+def from_polar(pairs: Floats, course_column: str) -> Floats:
+    """Turn speeds and courses into east and north. NaN where they are unknown."""
+    speed, course = pairs.T
+    known = speed >= 0
+    if key(course_column) == "cog":
+        if not (course < 0).any() or course[course < 0].max() <= -49.6:
+            course = np.where(course < 0, course + 409.6, course)  # 12 bits, read as signed
+        known &= (course != 360) & (speed != 102.3)  # AIS for "not available"
+    known &= (course >= 0) & (course <= 360)
+    return east_north(np.where(known | (speed == 0), speed, np.nan), course)

@@ -65,6 +65,13 @@ def read_times(
     return _dates(table, column, text, pattern)
 
 
+def settled_format(clock: Clock, options: TrackOptions) -> str | None:
+    """Return the `time_format` under which any later row is read as the first was."""
+    if clock.kind == "number":
+        return next(unit for unit, ticks in _TICKS.items() if ticks == clock.ticks_per_second)
+    return clock.pattern if clock.pattern in _DAY_FIRST + _MONTH_FIRST else options.time_format
+
+
 def _counted(table: Table, column: str, options: TrackOptions) -> tuple[pl.Series, Clock]:
     """Numbers stand as they are, unless the option, the header or their size gives a unit."""
     values = finite_numbers(table, column, options)
@@ -114,7 +121,7 @@ def _dates(
     if zoned and unzoned:
         problem = f"has no UTC offset, but {table.place(zoned[0])} has one. Give all or none"
         raise table.error(f"{text[unzoned[0]]!r} {problem}", unzoned[0])
-    return seconds, Clock("utc" if zoned else "local")
+    return seconds, Clock("utc" if zoned else "local", pattern=next(iter(used), None))
 
 
 def _tidied(text: pl.Series) -> pl.Series:

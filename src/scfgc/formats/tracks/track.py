@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime, timedelta
+from functools import cached_property
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 if TYPE_CHECKING:
@@ -19,6 +20,8 @@ class Clock:
 
     kind: Literal["number", "utc", "local", "day"] = "number"
     ticks_per_second: int = 1
+    # What the first of the dates was read by.
+    pattern: str | None = field(default=None, compare=False)
 
     def spell(self, seconds: float) -> str | int | float:
         """A time in the input's kind: a number in its unit, or ISO 8601 text."""
@@ -34,14 +37,16 @@ class Clock:
 
 
 class Fix(NamedTuple):
-    """`place` is x + iy or, if `geographic`, longitude + i latitude."""
+    """`place` is x + iy or, if `on_globe`, longitude + i latitude."""
 
     id: str
     sensor: str | None
-    label: str | None
     time: float | None
     place: complex
-    geographic: bool
+    # NaN if it is unknown.
+    velocity: complex
+    row: int
+    on_globe: bool
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,9 +66,21 @@ class Track:
     rows: NDArray[np.int64]
     """Each point's data row, from 1. Headers and blank rows do not count."""
     clock: Clock = Clock()
+    skipped: int = 0
+    """How many of its rows had no position or no time."""
 
     def __len__(self) -> int:
         return len(self.xy)
+
+    def places_of(self, rows: NDArray[np.int64]) -> NDArray[np.intp]:
+        """Where these rows of the input are in the track, leaving out those that are not."""
+        order = self._by_row
+        places = order[self.rows.searchsorted(rows, sorter=order).clip(max=len(order) - 1)]
+        return places[self.rows[places] == rows]
+
+    @cached_property
+    def _by_row(self) -> NDArray[np.intp]:
+        return self.rows.argsort()
 
     def time_at(self, index: int) -> str | int | float:
         """A point's time in the input's kind, or its row number if there are no times."""

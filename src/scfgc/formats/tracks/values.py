@@ -62,7 +62,8 @@ def numbers(table: Table, column: str, options: TrackOptions, fix: str = "") -> 
 
 
 def finite_numbers(table: Table, column: str, options: TrackOptions) -> pl.Series:
-    values = numbers(table, column, options)
+    """Trackers write NaN for what they did not see, so that is an empty cell."""
+    values = numbers(table, column, options).fill_nan(None)
     table.refuse(~values.is_finite(), column, "is not a finite number. Correct or remove the row")
     table.refuse(values.abs() > MAX_MAGNITUDE, column, "is past the limit of 1e30. Correct the row")
     return values
