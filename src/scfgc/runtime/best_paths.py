@@ -4,14 +4,18 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from .engine import SENTENCES, Engine, runner
+from .engine import SENTENCES, Engine
 from .evidence import Evidence
 from .kernels.arithmetic import BEST, Numbers
 from .kernels.backtrack import backtrack
+from .kernels.jit import Runner
 from .kernels.sweep import SENTENCE
 from .tables import EDGE_SCAN, KIND, LABEL, ROW_COUNT, TARGET, TOP_COUNT, Floats, Integers
 
 _ORIENTATION_TIE = 1e-13
+_BACKTRACK = Runner(backtrack, BEST.name, {}, compile_seconds=0.5)
+# Interpreted, to weigh the edges that lead to one step of a regular grammar's path.
+_BACKTRACK_SECONDS = 2e-5
 
 
 class BestPaths:
@@ -65,8 +69,8 @@ class BestPaths:
         while length < 0:
             path = np.empty(4 * (len(path) + steps), np.int32)
             callers = np.empty((steps + 1, 2), np.int32)
-            length = runner(backtrack, BEST)(
-                lambda: inside.seconds(evidence) / 4,
+            length = _BACKTRACK(
+                lambda: steps * _BACKTRACK_SECONDS * (1 if inside.regular else 1 + steps / 100),
                 (*self._automaton, *chart, rows, view[0], evidence.codes, path, callers),
             )
         inside.give_back(memory)

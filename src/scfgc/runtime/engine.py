@@ -1,5 +1,7 @@
 """Drives the kernels over one grammar's tables: picks the number system, and finds the memory."""
 
+import math
+import threading
 from collections.abc import Callable
 from copy import copy
 from functools import cache
@@ -11,12 +13,22 @@ import numpy as np
 from .alphabet import Alphabet
 from .errors import InputError
 from .evidence import Encoder, Evidence
-from .kernels.arithmetic import MOST_STEPS, PLAIN, WIDE, Arithmetic, Numbers
-from .kernels.jit import Runner
-from .kernels.lanes import sweep_lanes
-from .kernels.sweep import PAUSED, SENTENCE, STEP, TASK, UNSURE, UNSURE_COUNT, sweep
-from .memory import Memory
-from .tables import ROW_COUNT, STORED_CALLS, TOP_COUNT, Floats, Integers, Tables
+from .kernels.arithmetic import HEADROOM, LOG_FLOOR, PLAIN, WIDE, Arithmetic, Numbers
+from .kernels.chart import Arrays
+from .kernels.jit import WORTH_ARRAYS, Runner
+from .kernels.sweep import PAUSED, SENTENCE, SOME_UNSURE, STEP, TASK, UNSURE, sweep
+from .memory import Memory, aligned, is_regular
+from .tables import (
+    CYCLE_PARTS,
+    ROW_COUNT,
+    ROW_SCANS,
+    STORED_CALLS,
+    TOP_COUNT,
+    TOP_WAITS,
+    Floats,
+    Integers,
+    Tables,
+)
 
 # Which of the SENTENCE and PREFIX probabilities to find. The other is left unset.
 Wanted = tuple[bool, bool]
@@ -25,13 +37,19 @@ SENTENCES, PREFIXES, BOTH = (True, False), (False, True), (True, True)
 # A chart up to this size is kept for the next call.
 _SPARE_BYTES = 64 << 20
 _MOST_FIRST_SLOTS = 4200
-_FEWEST_LANES = 4
-_NO_CURVES = np.zeros((0, 2))
+NO_CURVES = np.zeros((0, 1, 2))
+# Headroom is no help to a product that underflows before it meets the chart. A likelihood is at
+# least 1e-280, so no product does if the grammar's own weights are above this.
+_LEAST_SAFE_LOG = math.log(1e-27)
+# Of the largest kernel, without rows and with them.
+_COMPILE_SECONDS = {True: 1.3, False: 4.0}
 
 
 @cache
-def runner(entry: Any, arithmetic: Arithmetic) -> Runner:
-    return Runner(entry, arithmetic.name, arithmetic.bindings)
+def runner(entry: Any, arithmetic: Arithmetic, regular: bool) -> Runner:
+    system = arithmetic.name + "-regular" * regular
+    bindings = arithmetic.bindings | {"HAS_ROWS": not regular}
+    return Runner(entry, system, bindings, _COMPILE_SECONDS[regular])
 
 
 class Scores(NamedTuple):
@@ -41,7 +59,7 @@ class Scores(NamedTuple):
     totals: Floats
     # After each step, if asked for.
     curves: Floats
-    unsure: int
+    unsure: bool
 
 
 class InsidePass:
@@ -57,20 +75,27 @@ class InsidePass:
         self.beam = arithmetic.from_floats(np.array([engine.beam or 0.0]))[0].item()
         weights = arithmetic.from_logs(tables.op_logs[:, arithmetic.log_column])
         self.program = (tables.ops, weights, tables.sections)
-        self._no_scans: Numbers = np.empty((len(encoder.views), 0), arithmetic.dtype)
-        self._sweep = runner(sweep, arithmetic)
-        regular = tables.sections[ROW_COUNT] == 1
-        self._in_lanes = regular and len(encoder.views) >= _FEWEST_LANES and not engine.beam
+        self.regular = is_regular(tables)
+        # How many orientations a batch's chart runs side by side.
+        self.lanes = len(encoder.views) if self.regular else 1
+        self.no_scans: Numbers = np.empty((len(encoder.views), 0), arithmetic.dtype)
+        self._sweep = runner(sweep, arithmetic, self.regular)
         self._spare: dict[bool, Memory] = {}
+        self._threads = threading.local()
+        # What a chart counts as 1, and the least log that it vouches for: by whether it keeps.
+        exact = (arithmetic.one, LOG_FLOOR if arithmetic is PLAIN else -math.inf)
+        roomy = (HEADROOM, LOG_FLOOR - math.log(HEADROOM))
+        has_room = arithmetic is PLAIN and self.regular and _least_log(tables) > _LEAST_SAFE_LOG
+        self._ranges = {False: roomy if has_room else exact, True: exact}
+        self.floor = self._ranges[False][1]
 
     def borrow(self, steps: int, keep: bool = False) -> Memory:
-        """Return one chart with room for this many steps. `give_back` lets it be used again."""
+        """Return a chart for this many steps, for `give_back`. One that keeps has one lane."""
         memory = self._spare.pop(keep, None)
         if memory is None or (keep and memory.kept_columns <= steps):
             columns = keep * (steps + 1 + min(steps, 64))
-            memory = Memory(
-                self.tables, self.arithmetic, 1, min(steps + 2, _MOST_FIRST_SLOTS), columns
-            )
+            slots = min(steps + 2, _MOST_FIRST_SLOTS)
+            memory = Memory(self.tables, self.arithmetic, 1 if keep else self.lanes, slots, columns)
         return memory
 
     def give_back(self, memory: Memory) -> None:
@@ -91,47 +116,90 @@ class InsidePass:
         """Return the kernel's logs, which leave out the evidence's scales."""
         views = self.encoder.views if views is None else views
         totals = np.zeros((len(evidence.lengths), len(views) + 1, 2))
-        points = np.zeros((len(evidence.codes), 2)) if curves else _NO_CURVES
-        job = np.array((*wanted, memory.kept_columns, resumes, self.widest, 0, 0, 0), np.int32)
+        points = np.zeros((len(evidence.codes), 1, 2)) if curves else NO_CURVES
         rows = self.encoder.rows(evidence, self.arithmetic) if rows is None else rows
-        tried = self._no_scans if by_scan is None else by_scan
-        given = (rows, views, evidence.codes, evidence.bounds)
-        while lack := self._sweep(
-            lambda: self.seconds(evidence) * len(views),
-            (self.program, memory.arrays, *given, totals, points, tried, job, self.beam),
-        ):
-            if lack != PAUSED:
+        results = (totals, points, self.no_scans if by_scan is None else by_scan)
+        job = self.new_job(wanted, memory.kept_columns > 0, resumes)
+        unsure = self.advance(memory, evidence, rows, views, results, job)
+        return Scores(totals, points[:, 0], unsure)
+
+    def new_job(self, wanted: Wanted, keeps: bool, resumes: bool) -> Integers:
+        return np.array((*wanted, keeps, resumes, self.widest, 0, 0, 0), np.int32)
+
+    def advance(
+        self,
+        memory: Memory,
+        evidence: Evidence,
+        rows: Numbers,
+        views: Integers,
+        results: Arrays,
+        job: Integers,
+        log_scale: float = 0.0,
+    ) -> bool:
+        """Run the kernel to the end of a job, which is then as new. Tell whether any total is unsure."""
+        try:
+            scratch = self._threads.scratch[memory.lanes]
+        except (AttributeError, KeyError):
+            scratch = self._new_scratch(memory.lanes)
+        batch = (rows, views, evidence.codes, evidence.bounds)
+        unit, floor = self._ranges[memory.kept_columns > 0]
+        while (
+            outcome := self._sweep(
+                lambda: self.seconds(evidence, len(views)),
+                (
+                    self.program,
+                    memory.arrays,
+                    scratch,
+                    batch,
+                    results,
+                    job,
+                    self.beam,
+                    unit,
+                    floor,
+                    log_scale,
+                ),
+            )
+        ) > SOME_UNSURE:
+            if outcome != PAUSED:
                 length = evidence.lengths[job[TASK] // len(views)]
-                memory.make_room(lack, int(job[STEP]), int(length - job[STEP]), self._beam_ratio)
-        return Scores(totals, points, job[UNSURE_COUNT])
+                memory.make_room(outcome, int(job[STEP]), int(length - job[STEP]), self._beam_ratio)
+        return bool(outcome)
+
+    def _new_scratch(self, lanes: int) -> Arrays:
+        """Each thread has room for the column before, a step's likelihoods and the prefixes."""
+        sizes = (int(self.tables.sections[TOP_COUNT]), self.encoder.views.shape[1], 1)
+        scratch = tuple(aligned((size * lanes,), self.arithmetic.dtype) for size in sizes)
+        vars(self._threads).setdefault("scratch", {})[lanes] = scratch
+        return scratch
 
     def score(self, evidence: Evidence, wanted: Wanted, curves: bool) -> Scores:
-        if self._in_lanes and not curves:
-            return self._score_lanes(evidence, wanted)
         memory = self.borrow(max(evidence.lengths, default=0))
         scores = self.run(memory, evidence, wanted, curves)
         self.give_back(memory)
         return scores
 
-    def _score_lanes(self, evidence: Evidence, wanted: Wanted) -> Scores:
-        views, rows = self.encoder.views, self.encoder.rows(evidence, self.arithmetic)
-        lines = views.shape[1] + 2 * self.tables.sections[TOP_COUNT] + 1
-        grid: Numbers = np.empty(lines * len(views), self.arithmetic.dtype)
-        totals = np.zeros((len(evidence.lengths), len(views) + 1, 2))
-        batch = (rows, views, evidence.codes, evidence.bounds, totals, np.array(wanted, np.int32))
-        unsure = runner(sweep_lanes, self.arithmetic)(
-            lambda: self.seconds(evidence) * len(views), (*self.program, grid, *batch)
-        )
-        return Scores(totals, _NO_CURVES, unsure)
-
-    def seconds(self, evidence: Evidence) -> float:
-        """Estimate how long one orientation takes, interpreted."""
+    def seconds(self, evidence: Evidence, orientations: int) -> float:
+        """Estimate how long the inside pass takes, interpreted."""
         sections, steps = self.tables.sections, np.add(evidence.lengths, 1.0)
-        calls = sections[STORED_CALLS + 1] - sections[STORED_CALLS]
-        per_step = (
-            20 + len(self.tables.ops) + steps * (sections[ROW_COUNT] - 1 + steps * calls / 20)
-        )
-        return float(steps @ per_step) * self.arithmetic.cost
+        counts = np.diff(sections[: STORED_CALLS + 2])
+        tops, calls = counts[:TOP_WAITS].sum(), counts[STORED_CALLS]
+        if self.regular:
+            per_step = 20 + 2 * orientations + tops * _loop_cost(orientations)
+            return float(steps.sum() * per_step) * self.arithmetic.cost
+        rows = counts[ROW_SCANS:CYCLE_PARTS].sum() + sections[ROW_COUNT]
+        nested = steps / 2 * (counts[CYCLE_PARTS] + calls * _loop_cost(steps / 3))
+        per_step = 20 + tops + rows * (2 + _loop_cost(steps / 2)) + nested
+        return float(steps @ per_step) * orientations * self.arithmetic.cost
+
+
+def _loop_cost(turns: Any) -> Any:
+    return np.minimum(turns, WORTH_ARRAYS + turns / 100)
+
+
+def _least_log(tables: Tables) -> float:
+    logs = tables.op_logs[:, 0]
+    least_op = logs.min(initial=0, where=logs > -np.inf)
+    return float(least_op + np.log(tables.choice_weights.min(initial=1)))
 
 
 class Engine:
@@ -164,9 +232,7 @@ class Engine:
         self, evidence: Evidence, attempt: Callable[[InsidePass, Evidence], Scores]
     ) -> Scores:
         """Attempt a batch in plain numbers, and again in wide ones where those were unsure."""
-        # If most of the steps need wide numbers anyway, one kernel is quicker to load than two.
-        short = sum(length for length in evidence.lengths if length <= MOST_STEPS)
-        scores = attempt(self.inside(PLAIN if 4 * short >= len(evidence.codes) else WIDE), evidence)
+        scores = attempt(self.inside(PLAIN), evidence)
         if scores.unsure:
             unsure = scores.totals[:, -1, SENTENCE] == UNSURE
             again = attempt(self.inside(WIDE), evidence.select(unsure))

@@ -124,8 +124,8 @@ class _Batch:
             seed = arithmetic.from_logs(np.float64(log_count - log)).item()  # type: ignore[arg-type]
             outer = (*memory.twins(), engine.tables.edges, edge_weights, self.edge_counts)
             given = (rows, view[0], one.codes, seed, self.unfinished)
-            runner(outside, arithmetic)(
-                lambda: 3 * inside.seconds(one),
+            runner(outside, arithmetic, inside.regular)(
+                lambda: 3 * inside.seconds(one, 1),
                 (inside.program, memory.arrays, outer, *given, by_step),
             )
         inside.give_back(memory)

@@ -10,7 +10,7 @@ from .evidence import Evidence
 from .kernels.arithmetic import WIDE, Numbers
 from .memory import Memory
 from .parser import Parser
-from .tables import LABEL, SOURCE, TOP_COUNT, TOP_SCANS, Floats, Integers
+from .tables import LABEL, SOURCE, TOP_SCANS, Floats, Integers
 
 NO_GROUP = -1
 _NO_STEP = Evidence.of_symbols(np.zeros(0, np.int32), [0])
@@ -79,8 +79,7 @@ class GroupWindow:
         ops = ops[groups.of_scan[tables.ops[ops, LABEL]] != NO_GROUP]
         owners = groups.of_scan[tables.ops[ops, LABEL]]
         self._to_groups = np.eye(groups.count)[owners] * np.exp(tables.op_logs[ops, :1])
-        columns = np.arange(width * (width + 1)).reshape(width, -1, 1)[:, 1:]
-        self._waiting = columns * tables.sections[TOP_COUNT] + tables.ops[ops, SOURCE]
+        self._waiting = self._memory.top_places()[:, 1:, tables.ops[ops, SOURCE]]
         # The charts run as the kernel's orientations, each with its own part of a step's row.
         self._parts = np.arange(width * scans, dtype=np.int32).reshape(width, scans)
         self._steps_read = np.minimum(width - 1 - places + places[:, None], width)

@@ -1,7 +1,7 @@
 """The arrays behind a chart, which grow when the kernel asks."""
 
 import math
-from copy import copy
+from operator import attrgetter
 from typing import Any
 
 import numpy as np
@@ -18,16 +18,37 @@ MAX_CHART_BYTES = 4 << 30
 _FIRST_STORE = 64
 _WORTH_COMPACTING = 512
 _WORTH_PROJECTING = 8 << 20
+_CACHE_LINE, _WORTH_ALIGNING = 64, 2048
+# In the order that `chart_at` takes them.
+_ARRAYS = ("cells", "spans", "top", "kept", "store", "entries", "directory", "counters")
+_get_arrays = attrgetter(*_ARRAYS)
+
+
+def is_regular(tables: Tables) -> bool:
+    return bool(tables.sections[ROW_COUNT] == 1)
+
+
+def aligned(shape: tuple[int, ...], dtype: Any) -> NDArray[Any]:
+    """Return an empty array that starts on a cache line, as vector instructions like."""
+    size = math.prod(shape) * np.dtype(dtype).itemsize
+    if size < _WORTH_ALIGNING:
+        return np.empty(shape, dtype)
+    block = np.empty(size + _CACHE_LINE, np.uint8)
+    return np.ndarray(shape, dtype, block, -block.ctypes.data % _CACHE_LINE)
 
 
 class Memory:
-    """`charts` charts for one grammar. If `kept_columns` is given, they keep that many whole."""
+    """Room for one grammar in so many orientations at once.
+
+    They are the lanes of one chart if the grammar is regular, and have a chart each if it is not.
+    If `kept_columns` is given, the charts keep that many whole.
+    """
 
     def __init__(
         self,
         tables: Tables,
         arithmetic: Arithmetic,
-        charts: int,
+        orientations: int,
         slots: int = 64,
         kept_columns: int = 0,
     ) -> None:
@@ -35,15 +56,20 @@ class Memory:
         sections = tables.sections
         self.lines, self.bytes = int(sections[LINE_COUNT]), 0
         self._doubled_at = 0
-        columns, rows = max(kept_columns, 2), int(sections[ROW_COUNT])
+        columns, rows = max(kept_columns, 1), int(sections[ROW_COUNT])
         # With no calls there is only ROOT, which is never given a slot.
-        slots = _padded(slots if rows > 1 else 1)
+        self._regular = is_regular(tables)
+        charts, self.lanes = (1, orientations) if self._regular else (orientations, 1)
+        slots = _padded(1 if self._regular else slots)
         self.cells = self._new((charts, self.lines * slots), arithmetic.dtype)
         self.cells.fill(arithmetic.zero)
         self.spans = np.zeros((charts, self.lines, 2), np.int32)
         self.spans[:, :, LOW] = NOWHERE
-        self.top = self._new((charts, columns * int(sections[TOP_COUNT])), arithmetic.dtype)
+        tops = columns * int(sections[TOP_COUNT]) * self.lanes
+        self.top = self._new((charts, tops), arithmetic.dtype)
         self.kept = self._new((charts, columns, rows, 3), np.int32)
+        if self._regular:
+            self.kept[:] = NOWHERE, 0, 0
         self.store = self._new((charts, _FIRST_STORE), arithmetic.dtype)
         self.entries = self._new((charts, _FIRST_STORE // 8, 4), np.int32)
         self.directory = self._new((charts, slots, int(sections[GROUP_COUNT]) + 2), np.int32)
@@ -51,16 +77,7 @@ class Memory:
 
     @property
     def arrays(self) -> tuple[NDArray[Any], ...]:
-        return (
-            self.cells,
-            self.spans,
-            self.top,
-            self.kept,
-            self.store,
-            self.entries,
-            self.directory,
-            self.counters,
-        )
+        return _get_arrays(self)
 
     @property
     def slots(self) -> int:
@@ -71,9 +88,19 @@ class Memory:
         return [np.empty_like(each[0]) for each in (self.cells, self.top, self.store)]
 
     def copy(self) -> "Memory":
-        twin = copy(self)
-        vars(twin).update({k: v.copy() for k, v in vars(self).items() if isinstance(v, np.ndarray)})
+        twin = object.__new__(Memory)
+        twin.__dict__.update(self.__dict__)
+        # A regular grammar writes to nothing else.
+        for name in ("top", "counters") if self._regular else _ARRAYS:
+            old = self.__dict__[name]
+            twin.__dict__[name] = new = aligned(old.shape, old.dtype)
+            new[...] = old
         return twin
+
+    def top_places(self) -> NDArray[np.intp]:
+        """Return the place in `top` of each orientation, kept column and state."""
+        places = np.arange(self.top.size).reshape(len(self.top), self.kept_columns, -1, self.lanes)
+        return np.moveaxis(places, -1, 0).reshape(-1, *places.shape[1:3])
 
     def make_room(self, lack: int, steps_done: int, steps_left: int, beam: float | None) -> None:
         counter = {NEEDS_SLOTS: SLOTS, NEEDS_STORE: STORED}.get(lack, ENTRIES)
@@ -115,7 +142,7 @@ class Memory:
         self.bytes += math.prod(map(int, shape)) * np.dtype(dtype).itemsize
         if self.bytes > MAX_CHART_BYTES:
             raise _too_large()
-        return np.empty(shape, dtype)
+        return aligned(shape, dtype)
 
 
 def _too_large() -> LimitError:

@@ -85,7 +85,7 @@ def confusion(models: ModelSet, draws: Mapping[str, list[Sample]]) -> Confusion 
         sequences: list[Steps] = [[*each.symbols] for own in draws.values() for each in own[:count]]
         engines = (parser.engine for parser in models.values())
         return sum(
-            each.inside(PLAIN).seconds(each.encoder.encode(sequences)) * len(each.encoder.views)
+            each.inside(PLAIN).seconds(each.encoder.encode(sequences), len(each.encoder.views))
             for each in engines
         )
 

@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 from ..tables import LINE_COUNT, SOURCE, TARGET, Integers
 from .arithmetic import ZERO, Number, Numbers, add, dot, is_zero, mul
-from .jit import at, inline
+from .jit import along, at, inline
 
 # A span is the slots from LOW up to HIGH. An empty one has LOW above HIGH, so it needs no care.
 LOW, HIGH, BASE = range(3)
@@ -15,6 +15,9 @@ COLUMN, SLOTS, STORED, ENTRIES, COUNTER_COUNT = range(5)
 
 # A stored call is a span and a BASE, as a kept row is, and then the op that it came from.
 OP = 3
+
+# `engine.py` binds this to False for a regular grammar, whose kernels then hold nothing of rows.
+HAS_ROWS = True
 
 
 class Program(NamedTuple):
@@ -28,8 +31,10 @@ class Chart(NamedTuple):
     cells: Numbers
     stride: int
     spans: Integers
-    # The top states' values and the places of the stored rows, for each `column & keep`.
+    # For each `column & keep`: the top states' values, each a number for each of the `lanes`
+    # orientations that run side by side, and the places of the stored rows.
     top: Numbers
+    lanes: int
     kept: Integers
     keep: int
     # A stored row's slot i is at `store[BASE + i]`.
@@ -45,10 +50,10 @@ Arrays = tuple[Any, ...]
 
 
 @inline
-def chart_at(program: Program, charts: Arrays, index: int, keeps: bool) -> Chart:
+def chart_at(program: Program, charts: Arrays, index: int, lanes: int, keeps: bool) -> Chart:
     cells, spans, top, kept, store, entries, directory, counters = charts
-    stride, keep = cells.shape[1] // program.sections[LINE_COUNT], -1 if keeps else 1
-    grid = (cells[index], stride, spans[index], top[index], kept[index], keep)
+    stride, keep = cells.shape[1] // program.sections[LINE_COUNT], -1 if keeps else 0
+    grid = (cells[index], stride, spans[index], top[index], lanes, kept[index], keep)
     return Chart(*grid, store[index], entries[index], directory[index], counters[index])
 
 
@@ -78,19 +83,38 @@ def put(chart: Chart, line: int, slot: int, value: Number) -> None:
 def add_scaled(
     into: Numbers, into_at: int, values: Numbers, values_at: int, count: int, weight: Number
 ) -> None:
-    for index in range(count):
+    for index in along(count):
         cell = at(into_at + index)
         into[cell] = add(into[cell], mul(weight, values[at(values_at + index)]))
 
 
 @inline
 def add_products(
-    cells: Numbers, into_at: int, left_at: int, right_at: int, count: int, weight: Number
+    into: Numbers,
+    into_at: int,
+    left: Numbers,
+    left_at: int,
+    right: Numbers,
+    right_at: int,
+    count: int,
+    weight: Number,
 ) -> None:
-    for index in range(count):
+    for index in along(count):
         cell = at(into_at + index)
-        product = mul(cells[at(left_at + index)], cells[at(right_at + index)])
-        cells[cell] = add(cells[cell], mul(weight, product))
+        product = mul(left[at(left_at + index)], right[at(right_at + index)])
+        into[cell] = add(into[cell], mul(weight, product))
+
+
+@inline
+def copy_numbers(into: Numbers, into_at: int, values: Numbers, values_at: int, count: int) -> None:
+    for index in along(count):
+        into[at(into_at + index)] = values[at(values_at + index)]
+
+
+@inline
+def clear(values: Numbers, first: int, end: int) -> None:
+    for index in along(end - first):
+        values[at(first + index)] = ZERO
 
 
 @inline
@@ -144,7 +168,8 @@ def trim(chart: Chart, line: int) -> None:
 @inline
 def clear_lines(chart: Chart, first: int, end: int) -> None:
     for line in range(first, end):
-        for slot in range(chart.spans[at(line), LOW], chart.spans[at(line), HIGH]):
-            chart.cells[at(line * chart.stride + slot)] = ZERO
+        low, high = chart.spans[at(line), LOW], chart.spans[at(line), HIGH]
+        if low < high:
+            clear(chart.cells, line * chart.stride + low, line * chart.stride + high)
         chart.spans[at(line), LOW] = NOWHERE
         chart.spans[at(line), HIGH] = 0

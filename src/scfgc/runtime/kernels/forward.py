@@ -13,14 +13,13 @@ from ..tables import (
     ROW_SEEDS,
     SOURCE,
     TARGET,
-    TOP_SCANS,
     TOP_SEEDS,
-    Integers,
 )
 from .arithmetic import ZERO, Number, Numbers, add, is_zero, mul
 from .chart import SLOTS, Chart, Program, dot_lines, is_live, run_units, section
-from .inside import rows_at, top_at
+from .inside import rows_at
 from .jit import at, inline
+from .top import top_at
 
 
 @inline
@@ -45,25 +44,15 @@ def predict(program: Program, chart: Chart) -> None:
 
 
 @inline
-def expect(
-    program: Program, chart: Chart, step: Numbers, view: Integers, by_scan: Numbers
-) -> Number:
-    """Return the prefix probability that this next step would give.
+def expect_rows(program: Program, chart: Chart, step: Numbers, by_scan: Numbers) -> Number:
+    """Return the rows' part of the prefix probability that this next step would give.
 
     Each scan's part is added to `by_scan`, unless that is empty.
     """
-    ops, rows, top = program.ops, rows_at(program, chart), top_at(program, chart)
-    total = ZERO
-    for op in section(program, TOP_SCANS):
-        label = at(ops[at(op), LABEL])
-        weight = mul(program.weights[at(op)], step[at(view[label])])
-        part = mul(weight, chart.top[at(top + ops[at(op), SOURCE])])
-        total = add(total, part)
-        if len(by_scan):
-            by_scan[label] = add(by_scan[label], part)
+    ops, rows, total = program.ops, rows_at(program, chart), ZERO
     for op in section(program, ROW_EXPECTS):
         label, row = at(ops[at(op), LABEL]), rows + ops[at(op), SOURCE]
-        weight = mul(program.weights[at(op)], step[at(view[label])])
+        weight = mul(program.weights[at(op)], step[label])
         if is_live(chart, row) and not is_zero(weight):
             part = mul(weight, dot_lines(chart, row, ops[at(op), TARGET]))
             total = add(total, part)

@@ -1,4 +1,4 @@
-"""One step of the Earley-Stolcke parser: scanning, completion, and saving the states that wait.
+"""The rows in one step of the parser: scanning, completion, and saving the states that wait.
 
 The rows of column j start at line `(j & 1) * rows`. They hold inside probabilities by origin.
 """
@@ -7,7 +7,6 @@ from ..tables import (
     BAND_WAITS,
     CYCLE_PARTS,
     EXTRA,
-    FIRST_FUTURE,
     GROUP_COUNT,
     KIND,
     LABEL,
@@ -19,18 +18,13 @@ from ..tables import (
     STAGE_CALLS,
     STAGE_UNIT,
     STAGES,
-    START_TOP,
     STORED_CALLS,
     STORED_WAITS,
     TARGET,
     TOP_CALLS,
-    TOP_COUNT,
-    TOP_SCANS,
-    TOP_UNITS,
     TOP_WAITS,
-    Integers,
 )
-from .arithmetic import ONE, ZERO, Numbers, add, is_zero, mul
+from .arithmetic import ONE, Numbers, add, is_zero, mul
 from .chart import (
     BASE,
     COLUMN,
@@ -47,6 +41,7 @@ from .chart import (
     add_products,
     add_scaled,
     clear_lines,
+    copy_numbers,
     cover,
     dot_lines,
     is_live,
@@ -56,6 +51,7 @@ from .chart import (
     trim,
 )
 from .jit import at, inline
+from .top import top_at
 
 
 @inline
@@ -64,41 +60,19 @@ def rows_at(program: Program, chart: Chart) -> int:
 
 
 @inline
-def top_at(program: Program, chart: Chart) -> int:
-    return int((chart.counters[COLUMN] & chart.keep) * program.sections[TOP_COUNT])
-
-
-@inline
-def restart(program: Program, chart: Chart) -> None:
-    clear_lines(chart, 0, program.sections[FIRST_FUTURE])
-    for counter in range(len(chart.counters)):
-        chart.counters[counter] = 0
-    for state in range(program.sections[TOP_COUNT]):
-        chart.top[state] = ONE if state == START_TOP else ZERO
-
-
-@inline
-def scan(program: Program, chart: Chart, step: Numbers, view: Integers) -> None:
-    """Open the next column. `step[view[scan]]` is the likelihood of each scan."""
-    ops, weights, top = program.ops, program.weights, chart.top
-    old_rows, old_top = rows_at(program, chart), top_at(program, chart)
-    chart.counters[COLUMN] += 1
-    new_rows, new_top = rows_at(program, chart), top_at(program, chart)
-    for state in range(program.sections[TOP_COUNT]):
-        top[at(new_top + state)] = ZERO
-    for op in section(program, TOP_SCANS):
-        weight = mul(weights[at(op)], step[at(view[at(ops[at(op), LABEL])])])
-        target = at(new_top + ops[at(op), TARGET])
-        top[target] = add(top[target], mul(weight, top[at(old_top + ops[at(op), SOURCE])]))
+def scan_rows(program: Program, chart: Chart, step: Numbers) -> None:
+    """Fill the rows of the column that `scan_top` has opened."""
+    ops, count, new_rows = program.ops, program.sections[ROW_COUNT], rows_at(program, chart)
+    old_rows = count - new_rows
     for op in section(program, ROW_SCANS):
-        weight = mul(weights[at(op)], step[at(view[at(ops[at(op), LABEL])])])
+        weight = mul(program.weights[at(op)], step[at(ops[at(op), LABEL])])
         add_line(chart, new_rows + ops[at(op), TARGET], old_rows + ops[at(op), SOURCE], weight)
-    clear_lines(chart, old_rows, old_rows + program.sections[ROW_COUNT])
+    clear_lines(chart, old_rows, old_rows + count)
 
 
 @inline
 def complete(program: Program, chart: Chart) -> None:
-    """Pass the column's weight through every finished call and every unit edge."""
+    """Pass the column's weight through every finished call, and the rows' unit edges."""
     ops, weights = program.ops, program.weights
     rows, top = rows_at(program, chart), top_at(program, chart)
     for op in section(program, STAGES):
@@ -117,8 +91,6 @@ def complete(program: Program, chart: Chart) -> None:
         finished = dot_lines(chart, ops[at(op), SOURCE], rows + ops[at(op), LABEL])
         state = at(top + ops[at(op), TARGET])
         chart.top[state] = add(chart.top[state], mul(weights[at(op)], finished))
-    first, end = program.sections[TOP_UNITS], program.sections[TOP_UNITS + 1]
-    run_units(program, first, end, chart.top, 1, top, False)
 
 
 @inline
@@ -131,9 +103,8 @@ def _finish_band(program: Program, chart: Chart, op: int, rows: int) -> None:
     high = min(chart.spans[at(waiting), HIGH], chart.spans[at(called), HIGH])
     if low < high:
         into, left, right = target * stride - distance, waiting * stride, called * stride
-        add_products(
-            cells, into + low, left + low, right + low, high - low, program.weights[at(op)]
-        )
+        weight = program.weights[at(op)]
+        add_products(cells, into + low, cells, left + low, cells, right + low, high - low, weight)
         cover(chart, target, low - distance, high - distance)
 
 
@@ -234,9 +205,10 @@ def store_rows(program: Program, chart: Chart) -> None:
         chart.kept[column, at(row), LOW] = low
         chart.kept[column, at(row), HIGH] = high
         chart.kept[column, at(row), BASE] = base
-        for slot in range(low, high):
-            chart.store[at(base + slot)] = chart.cells[at((rows + row) * chart.stride + slot)]
-        chart.counters[STORED] += max(high - low, 0)
+        if low < high:
+            line = (rows + row) * chart.stride
+            copy_numbers(chart.store, base + low, chart.cells, line + low, high - low)
+            chart.counters[STORED] += high - low
 
 
 @inline

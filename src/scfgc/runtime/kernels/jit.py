@@ -1,4 +1,4 @@
-"""Runs a kernel as plain Python while the job is small, and compiled by numba once it is not.
+"""Runs a kernel as plain Python while that is quicker, and compiled by numba once it is not.
 
 Each kernel is written once. For each number system, it and the kernels that it calls are copied
 with that system's operations bound to their global names, and the copies are run or compiled.
@@ -6,31 +6,40 @@ with that system's operations bound to their global names, and the copies are ru
 
 import hashlib
 import logging
+import operator
 import os
+import sys
 import threading
 import time
-from collections.abc import Callable, Mapping
-from contextlib import suppress
-from functools import cache
+from collections.abc import Callable, Iterable, Mapping
+from functools import cache, cached_property
 from importlib.util import find_spec
-from pathlib import Path
-from types import FunctionType
+from types import CodeType, FunctionType
 from typing import Any, TypeVar
 
 import numpy as np
 
+from .cache import KernelCache
+
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-# About what it costs to import numba and load a cached kernel.
-_INTERPRETED_SECONDS = 0.4
-# Sums may be regrouped, which vectorises them. Infinities keep their meaning.
-_FAST_MATH = {"reassoc", "contract", "nsz", "nnan"}
+# What it costs to import numba and to load a cached kernel, and to ready numba's compiler.
+_IMPORT_SECONDS, _LOAD_SECONDS, _WARM_UP_SECONDS = 0.25, 0.03, 0.3
+_OPTIONS = {
+    # Kernels allocate nothing, so they need none of numba's reference counting.
+    "_nrt": False,
+    # Sums may be regrouped, which vectorises them. Infinities keep their meaning.
+    "fastmath": {"reassoc", "contract", "nsz", "nnan"},
+    "error_model": "numpy",
+    "no_cfunc_wrapper": True,
+}
+# Interpreted, a loop of this many turns costs as much as one turn on arrays.
+WORTH_ARRAYS = 8
 
 _inlined: dict[Callable[..., Any], bool] = {}
+# What takes the place of a function in compiled code.
+_stand_ins: dict[Callable[..., Any], Callable[..., Any]] = {}
 _compiling = threading.Lock()
-
-# Marks an index as never negative. Compiled, it is unsigned, so numba adds no wrap-around.
-at = int
 
 
 def kernel(function: Function) -> Function:
@@ -43,21 +52,49 @@ def inline(function: Function) -> Function:
     return function
 
 
+def compiled_as(stand_in: Callable[..., Any]) -> Callable[[Function], Function]:
+    def register(function: Function) -> Function:
+        _stand_ins[function] = stand_in
+        return function
+
+    return register
+
+
+# Marks an index as never negative. Compiled, it is unsigned, so numba adds no wrap-around.
+at: Callable[[Any], Any] = compiled_as(np.uint64)(operator.pos)
+
+
+@compiled_as(range)
+def along(count: int) -> Iterable[Any]:
+    """A range for a loop whose turns are independent. Interpreted, it may be one turn on arrays."""
+    return range(count) if count < WORTH_ARRAYS else (np.arange(count),)
+
+
 class Runner:
-    """One entry point in one number system."""
+    """One entry point in one number system, which takes about `compile_seconds` to compile.
+
+    It is interpreted until that has cost, or is about to cost, more than compiled code would.
+    """
 
     policy = os.environ.get("SCFGC_JIT")
+    # By all the runners, which share the price of importing numba.
     seconds_interpreted = 0.0
 
-    def __init__(self, entry: Callable[..., Any], system: str, bindings: Mapping[str, Any]) -> None:
+    def __init__(
+        self,
+        entry: Callable[..., Any],
+        system: str,
+        bindings: Mapping[str, Any],
+        compile_seconds: float = 1.0,
+    ) -> None:
         self._entry, self._system, self._bindings = entry, system, bindings
-        self._interpreted = _specialise(entry, bindings, lambda copy, _: copy)
+        self._compile_seconds, self._own_seconds = compile_seconds, 0.0
         self._compiled: Callable[..., Any] | None = None
 
     def __call__(self, estimate_seconds: Callable[[], float], arguments: tuple[Any, ...]) -> Any:
         if self._compiled and Runner.policy != "never":
             return self._compiled(*arguments)
-        if _worth_compiling(Runner.seconds_interpreted + estimate_seconds()):
+        if self._worth_compiling(estimate_seconds()):
             with _compiling:
                 self._compiled = self._compiled or self._compile(arguments)
             return self._compiled(*arguments)
@@ -65,24 +102,54 @@ class Runner:
         try:
             return self._interpreted(*arguments)
         finally:
-            Runner.seconds_interpreted += time.thread_time() - began
+            spent = time.thread_time() - began
+            self._own_seconds += spent
+            Runner.seconds_interpreted += spent
+
+    def _worth_compiling(self, ahead: float) -> bool:
+        if Runner.policy in ("always", "never"):
+            return Runner.policy == "always" and _has_numba()
+        own = self._own_seconds + ahead
+        if own < _LOAD_SECONDS or own < self._price:
+            return False
+        start_up = 0.0 if "numba" in sys.modules else _IMPORT_SECONDS
+        return Runner.seconds_interpreted + ahead > self._price + start_up and _has_numba()
+
+    @cached_property
+    def _price(self) -> float:
+        filled = self._cache.is_filled()
+        return _LOAD_SECONDS if filled else _WARM_UP_SECONDS + self._compile_seconds
+
+    @cached_property
+    def _interpreted(self) -> Callable[..., Any]:
+        return _specialise(self._entry, self._bindings, lambda copy, _: copy, lambda value: value)
+
+    @cached_property
+    def _cache(self) -> KernelCache:
+        """Its name has a digest of all that is compiled: each function, and each global in it."""
+        parts = [repr(sorted(_OPTIONS["fastmath"]))]  # type: ignore[call-overload]
+
+        def note(copy: FunctionType, original: Callable[..., Any]) -> str:
+            scope = {name: value for name, value in copy.__globals__.items() if name[:2] != "__"}
+            described = (original.__module__, _inlined.get(original), copy.__code__, *scope.items())
+            parts.append(_fingerprint(described))
+            return copy.__name__
+
+        _specialise(self._entry, self._bindings, note, _for_numba)
+        digest = hashlib.sha256("\n".join(parts).encode()).hexdigest()[:12]
+        return KernelCache(f"{self._entry.__name__}-{self._system}-{digest}")
 
     def _compile(self, arguments: tuple[Any, ...]) -> Callable[..., Any]:
         import numba
         from numba.core import event
 
         def jit(copy: FunctionType, original: Callable[..., Any]) -> Any:
-            # Kernels allocate nothing, so they need none of numba's reference counting.
-            options = {"_nrt": False, "fastmath": _FAST_MATH, "error_model": "numpy"}
-            if original is not self._entry:
-                helper = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
-                return numba.njit(copy, forceinline=_inlined[original], **helper, **options)
-            # numba's cache watches one file, so the name carries a digest of them all.
-            copy.__qualname__ = f"{copy.__name__}_{self._system}_{_source_digest()}"
-            compiled = numba.njit(copy, nogil=True, no_cfunc_wrapper=True, **options)
-            with suppress(RuntimeError):  # No folder can be written to: run without a cache.
-                compiled.enable_caching()
-            return compiled
+            # Machine code from different processes meets in one table of symbols.
+            copy.__qualname__ = f"{copy.__name__}_{self._cache.name}"
+            if original is self._entry:
+                return numba.njit(copy, nogil=True, **_OPTIONS)
+            inlined = _inlined[original]
+            return numba.njit(copy, forceinline=inlined, no_cpython_wrapper=True, **_OPTIONS)
 
         class Announcer(event.Listener):  # type: ignore[misc]
             def on_start(_, started: Any) -> None:
@@ -96,41 +163,53 @@ class Runner:
             def on_end(_, ended: Any) -> None:
                 pass
 
-        compiled = _specialise(self._entry, {**self._bindings, "at": np.uint64}, jit)
+        if numba.config.DISABLE_JIT:
+            return self._interpreted
+        compiled = _specialise(self._entry, self._bindings, jit, _for_numba)
+        compiled._cache = self._cache
         with event.install_listener("numba:compile", Announcer()):
             compiled.compile(tuple(map(numba.typeof, arguments)))
         return compiled
 
 
-def _worth_compiling(seconds: float) -> bool:
-    policy = Runner.policy
-    wanted = policy == "always" or (policy != "never" and seconds > _INTERPRETED_SECONDS)
-    return wanted and find_spec("numba") is not None
+@cache
+def _has_numba() -> bool:
+    return find_spec("numba") is not None
+
+
+def _for_numba(value: Any) -> Any:
+    # numba would compile a function again for each plain `int` that it is given.
+    if type(value) is int:
+        return np.int64(value)
+    return _stand_ins.get(value, value) if callable(value) else value
 
 
 def _specialise(
     entry: Callable[..., Any],
     bindings: Mapping[str, Any],
-    wrap: Callable[[FunctionType, Callable[..., Any]], Callable[..., Any]],
+    wrap: Callable[[FunctionType, Callable[..., Any]], Any],
+    adapt: Callable[[Any], Any],
 ) -> Any:
     @cache
     def copy(function: Callable[..., Any]) -> Callable[..., Any]:
         scope = {"__name__": function.__module__, "__builtins__": __builtins__}
         for name in function.__code__.co_names:
             if name in function.__globals__:
-                value = bindings.get(name, function.__globals__[name])
+                value = adapt(bindings.get(name, function.__globals__[name]))
                 scope[name] = copy(value) if callable(value) and value in _inlined else value
         return wrap(FunctionType(function.__code__, scope), function)
 
     return copy(entry)
 
 
-@cache
-def _source_digest() -> str:
-    files = {Path(function.__code__.co_filename) for function in _inlined}
-    here = Path(kernel.__code__.co_filename)
-    digest = hashlib.sha256()
-    for path in sorted({*files, here, here.parent.parent / "tables.py"}):
-        with suppress(OSError):
-            digest.update(path.read_bytes())
-    return digest.hexdigest()[:12]
+def _fingerprint(value: Any) -> str:
+    """Describe a value in a way that is the same in every process."""
+    if isinstance(value, CodeType):
+        return _fingerprint((value.co_code, value.co_consts, value.co_names, value.co_varnames))
+    if isinstance(value, tuple):
+        return f"({' '.join(map(_fingerprint, value))})"
+    if isinstance(value, np.ndarray):
+        return repr((value.dtype.str, value.shape, value.tobytes()))
+    if hasattr(value, "__name__"):
+        return f"{value.__name__}{getattr(value, '_fields', '')}"
+    return repr(value)

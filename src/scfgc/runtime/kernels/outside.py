@@ -37,6 +37,7 @@ from ..tables import (
 from .arithmetic import ZERO, Number, Numbers, add, dot, float_of, is_zero, mul
 from .chart import (
     BASE,
+    HAS_ROWS,
     HIGH,
     LOW,
     NOWHERE,
@@ -48,6 +49,8 @@ from .chart import (
     Program,
     add_scaled,
     chart_at,
+    clear,
+    copy_numbers,
     run_units,
     section,
 )
@@ -83,12 +86,10 @@ def outside(
     leave out the rules that have not ended.
     """
     program, outer = Program(*instructions), Outer(*outer_arrays)
-    chart, sections = chart_at(program, charts, 0, True), program.sections
+    chart, sections = chart_at(program, charts, 0, 1, True), program.sections
     last, slot = len(codes), chart.counters[SLOTS] - 1
-    for cell in range((last + 1) * sections[TOP_COUNT]):
-        outer.top[cell] = ZERO
-    for cell in range(chart.counters[STORED]):
-        outer.store[cell] = ZERO
+    clear(outer.top, 0, (last + 1) * sections[TOP_COUNT])
+    clear(outer.store, 0, chart.counters[STORED])
     if of_prefix:
         last -= 1
         _undo_expect(
@@ -97,12 +98,16 @@ def outside(
     else:
         outer.top[last * sections[TOP_COUNT] + FINAL_TOP] = seed
     for column in range(last, -1, -1):
-        while slot >= 0 and chart.directory[slot, -1] > column:
-            slot -= 1
-        if of_prefix and slot >= 0 and chart.directory[slot, -1] == column:
-            _undo_predict(program, chart, outer, column, slot)
-        _load_rows(chart, outer, column)
-        _undo_complete(program, chart, outer, column)
+        if HAS_ROWS:
+            while slot >= 0 and chart.directory[slot, -1] > column:
+                slot -= 1
+            if of_prefix and slot >= 0 and chart.directory[slot, -1] == column:
+                _undo_predict(program, chart, outer, column, slot)
+            _load_rows(chart, outer, column)
+        first, end = sections[TOP_UNITS], sections[TOP_UNITS + 1]
+        run_units(program, first, end, outer.top, 1, column * sections[TOP_COUNT], True)
+        if HAS_ROWS:
+            _undo_complete(program, chart, outer, column)
         _count_units(program, chart, outer, column)
         if column:
             _undo_scan(
@@ -128,10 +133,13 @@ def _load_rows(chart: Chart, outer: Outer, column: int) -> None:
     for row in range(len(kept)):
         low, high = min(low, kept[row, LOW]), max(high, kept[row, HIGH])
     for row in range(len(kept)):
-        for slot in range(low, high):
-            outer.cells[at(row * chart.stride + slot)] = ZERO
-        for slot in range(kept[row, LOW], kept[row, HIGH]):
-            outer.cells[at(row * chart.stride + slot)] = outer.store[at(kept[row, BASE] + slot)]
+        line, first, end = row * chart.stride, kept[row, LOW], kept[row, HIGH]
+        if low < high:
+            clear(outer.cells, line + low, line + high)
+        if first < end:
+            copy_numbers(
+                outer.cells, line + first, outer.store, kept[row, BASE] + first, end - first
+            )
 
 
 @kernel
@@ -190,9 +198,6 @@ def _undo_call(
 def _undo_complete(program: Program, chart: Chart, outer: Outer, column: int) -> None:
     ops, sections, kept = program.ops, program.sections, chart.kept[column]
     tops, stride = sections[TOP_COUNT], chart.stride
-    run_units(
-        program, sections[TOP_UNITS], sections[TOP_UNITS + 1], outer.top, 1, column * tops, True
-    )
     for op in section(program, TOP_CALLS):
         called, beyond = kept[ops[op, LABEL]], outer.top[column * tops + ops[op, TARGET]]
         state = outer.edges[ops[op, EDGE], SOURCE] - sections[ROW_COUNT]
@@ -267,7 +272,7 @@ def _count_units(program: Program, chart: Chart, outer: Outer, column: int) -> N
         source, target = edges[edge, SOURCE], edges[edge, TARGET]
         if edges[edge, KIND] == EDGE_SCAN or edges[edge, KIND] == EDGE_CALL:
             continue
-        if source >= rows:
+        if not HAS_ROWS or source >= rows:
             through = mul(chart.top[at(top + source)], outer.top[at(top + target)])
         else:
             row = chart.kept[at(column), at(source)]
@@ -295,7 +300,7 @@ def _undo_scan(
         if edges[edge, KIND] != EDGE_SCAN or is_zero(step[at(view[label])]):
             continue
         weight = mul(outer.edge_weights[edge], step[at(view[label])])
-        if source >= rows:
+        if not HAS_ROWS or source >= rows:
             _accumulate(outer.top, top - tops + source, mul(weight, outer.top[at(top + target)]))
             through = mul(chart.top[at(top - tops + source)], outer.top[at(top + target)])
         else:
@@ -333,12 +338,13 @@ def _undo_expect(
     by_scan: Floats,
 ) -> None:
     ops, top = program.ops, column * program.sections[TOP_COUNT]
-    for cell in range(program.sections[FIRST_FUTURE] * chart.stride, len(outer.cells)):
-        outer.cells[cell] = ZERO
     for op in section(program, TOP_SCANS):
         weight = mul(seed, mul(program.weights[op], step[view[ops[op, LABEL]]]))
         _accumulate(outer.top, top + ops[op, SOURCE], weight)
         by_scan[ops[op, LABEL]] += float_of(mul(weight, chart.top[top + ops[op, SOURCE]]))
+    if not HAS_ROWS:
+        return
+    clear(outer.cells, program.sections[FIRST_FUTURE] * chart.stride, len(outer.cells))
     for op in section(program, ROW_EXPECTS):
         weight = mul(seed, mul(program.weights[op], step[view[ops[op, LABEL]]]))
         row = chart.kept[column, ops[op, SOURCE]]

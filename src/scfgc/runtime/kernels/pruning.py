@@ -1,22 +1,28 @@
 """The two ways to give up exactness for a bounded chart: a beam, and a cap on a call's width."""
 
 from ..tables import FINAL_TOP, ROW_COUNT, ROW_FUTURES, SOURCE, TARGET, TOP_COUNT
-from .arithmetic import ZERO, Number, is_less, mul
+from .arithmetic import ZERO, Number, Numbers, is_less, mul
 from .chart import HIGH, LOW, SLOTS, Chart, Program, section, trim
-from .inside import rows_at, top_at
+from .inside import rows_at
 from .jit import at, inline
+from .top import top_at
 
 
 @inline
-def prune(program: Program, chart: Chart, floor: Number) -> None:
-    """Drop the items whose forward probability is below `floor`."""
-    ops = program.ops
-    cells = chart.cells
-    rows = rows_at(program, chart)
-    top = top_at(program, chart)
+def prune_top(program: Program, chart: Chart, prefixes: Numbers, beam: Number) -> None:
+    """Drop the top states that are below the beam's share of their lane's prefix probability."""
+    column = top_at(program, chart)
     for state in range(program.sections[TOP_COUNT]):
-        if state != FINAL_TOP and is_less(chart.top[top + state], floor):
-            chart.top[top + state] = ZERO
+        for lane in range(0 if state == FINAL_TOP else chart.lanes):
+            cell = at(column + state * chart.lanes + lane)
+            if is_less(chart.top[cell], mul(beam, prefixes[at(lane)])):
+                chart.top[cell] = ZERO
+
+
+@inline
+def prune_rows(program: Program, chart: Chart, floor: Number) -> None:
+    """Drop the items whose forward probability is below `floor`."""
+    ops, cells, rows = program.ops, chart.cells, rows_at(program, chart)
     for op in section(program, ROW_FUTURES):
         line = rows + ops[op, SOURCE]
         row, future = line * chart.stride, ops[op, TARGET] * chart.stride
