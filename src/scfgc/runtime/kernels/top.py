@@ -4,7 +4,7 @@ Each holds one number for each lane, and a lane is an orientation. A chart with 
 """
 
 from ..tables import LABEL, SOURCE, START_TOP, TARGET, TOP_COUNT, TOP_SCANS, TOP_UNITS, Integers
-from .arithmetic import ONE, Number, Numbers, add, mul
+from .arithmetic import ONE, ZERO, Number, Numbers, add, mul
 from .chart import (
     COLUMN,
     Chart,
@@ -12,7 +12,6 @@ from .chart import (
     add_products,
     add_scaled,
     clear,
-    copy_numbers,
     run_units,
     section,
 )
@@ -43,11 +42,12 @@ def read_step(step: Numbers, likelihoods: Numbers, views: Integers, first: int, 
 def scan_top(program: Program, chart: Chart, step: Numbers, before: Numbers) -> None:
     """Open the next column. It takes the last one's place, unless the chart keeps them all."""
     ops, weights, top, lanes = program.ops, program.weights, chart.top, chart.lanes
-    size = program.sections[TOP_COUNT] * lanes
-    copy_numbers(before, 0, top, top_at(program, chart), size)
+    last = top_at(program, chart)
     chart.counters[COLUMN] += 1
     column = top_at(program, chart)
-    clear(top, column, column + size)
+    for index in along(program.sections[TOP_COUNT] * lanes):
+        before[at(index)] = top[at(last + index)]
+        top[at(column + index)] = ZERO
     if lanes == 1:
         # A loop of one turn would cost more than its body.
         for op in section(program, TOP_SCANS):
