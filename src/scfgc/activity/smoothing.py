@@ -93,7 +93,7 @@ def smooth(
 
 
 def _for_wrapper(wrapper: Wrapper, steps: Likelihoods, places: NDArray[np.intp]) -> Likelihoods:
-    return Likelihoods(steps.table[np.ix_(places, wrapper.sources)], steps.log_scales[places])
+    return steps[places].columns_at(wrapper.sources)
 
 
 def _segments(

@@ -27,7 +27,7 @@ def add_orientations(
         renamed = {
             part: names[part]
             if isinstance(part, str)
-            else stand_in(turned[alphabet.index[part.name]])
+            else stand_in(turned[alphabet.terminal_index[part.name]])
             for part in used
         }
         for name, copy in names.items():
@@ -35,7 +35,7 @@ def add_orientations(
             for each in other.productions[name]:
                 grammar.add(copy, tuple(renamed[part] for part in each.body), each.probability)
             if name in other.leaves:
-                leaf = stand_in(turned[alphabet.index[other.leaves[name]]])
+                leaf = stand_in(turned[alphabet.terminal_index[other.leaves[name]]])
                 grammar.leaves[copy] = leaf if isinstance(leaf, str) else leaf.name
         copies.append([tuple(renamed[part] for part in body) for body in bodies])
     return copies
@@ -54,7 +54,7 @@ def add_prefixes(grammar: Grammar) -> dict[str, str]:
     steps: list[Part] = [*map(Terminal, grammar.terminals)]
     stepping = set(reachable(steps, users.__getitem__))
     cut = {name: grammar.add_name(f"{name}<cut>") for name in whole if name in stepping}
-    for kinds in (grammar.helpers, grammar.leaves):
+    for kinds in (grammar.helpers, grammar.leaves, grammar.shown_as):
         kinds.update({cut[name]: kinds[name] for name in cut if name in kinds})
     for name in cut:
         for each in whole[name]:

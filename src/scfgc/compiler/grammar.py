@@ -11,6 +11,7 @@ from ..language.reader import on_one_line
 from ..language.source import Span
 from ..language.syntax import EPSILON, Alternative, Cycle, Repeat
 from ..runtime.errors import LimitError
+from .conjunctions import Conjunction
 from .graphs import reachable
 
 MAX_SYMBOLS = 1_000_000
@@ -65,6 +66,13 @@ class Grammar:
     helpers: dict[str, str] = field(default_factory=dict)
     # The helpers that stand for one terminal with its drops, insertions and repeats.
     leaves: dict[str, str] = field(default_factory=dict)
+    # The instances, turns and reflections of the author's names, each with the name that it shows.
+    shown_as: dict[str, str] = field(default_factory=dict)
+    # With several channels: the true symbols of each, and what each terminal says of them.
+    channels: tuple[tuple[str, ...], ...] = ()
+    conjunctions: dict[str, Conjunction] = field(default_factory=dict)
+    # The bands that a reflection swaps.
+    opposites: dict[str, str] = field(default_factory=dict)
     # How many symbols have been added, and may be.
     size: int = 0
     limit: int = MAX_SYMBOLS
@@ -103,6 +111,14 @@ class Grammar:
         self.terminals[name] = None
         return Terminal(name)
 
+    @property
+    def true_symbols(self) -> tuple[str, ...]:
+        return sum(self.channels, ()) or tuple(self.terminals)
+
+    def author_of(self, name: str) -> str:
+        """Return the author's name that this one is, copies or serves."""
+        return self.helpers.get(name) or self.shown_as.get(name, name)
+
     def parts_below(self, body: Iterable[Part]) -> list[Part]:
         def inner(part: Part) -> Iterable[Part]:
             productions = self.productions[part] if isinstance(part, str) else []
@@ -117,8 +133,8 @@ class Grammar:
 
     def authored(self, names: Iterable[str]) -> list[str]:
         """Return the author's names for these, in the order written."""
-        owners = {self.helpers.get(name, name) for name in names}
-        return [name for name in self.productions if name in owners]
+        owners = set(map(self.author_of, names))
+        return [name for name in self.spans if name in owners]
 
     def with_productions(self, productions: dict[str, list[Production]]) -> "Grammar":
         """Return a copy to build on, with these productions in place of its own."""

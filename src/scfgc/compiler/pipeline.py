@@ -111,7 +111,7 @@ def lower(
     empties = find_empties(rules)
     automaton = build_automaton(rules, called, empties)
     schedule = Schedule(take_shortcuts(fold_first_steps(automaton, empties)))
-    emission = build_emission(grammar.terminals, settings)
+    emission = build_emission(grammar.true_symbols, settings)
     return Parser(pack(sources or {}, settings, emission, grammar, rules, empties, schedule))
 
 
@@ -123,7 +123,7 @@ def build_parser(checked: Checked) -> Parser:
 
 def build_sensor_model(checked: Checked) -> Parser:
     """Return a parser with the grammar's alphabet, noise and orientations, and no rules to run."""
-    grammar = Grammar("Start", checked.require_valid().terminals)
+    grammar = checked.require_valid().with_productions({})
     grammar.add(grammar.add_name(grammar.start), ())
     return lower(grammar, checked.settings)
 

@@ -1,36 +1,81 @@
 """Symbols, and how a step of input becomes a likelihood for each true terminal."""
 
-from collections.abc import Container, Iterable, Mapping
-from dataclasses import dataclass
+import math
+from collections.abc import Callable, Container, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import chain
 from typing import Any, Protocol, TypeGuard
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from .channels import Conjunctions, in_small_products
 from .errors import InputError, warn
+from .kernels.arithmetic import quiet_log
 from .tables import Floats, Integers, Orientation, Tables
 
 Step = str | Mapping[str, float] | NDArray[Any] | None
 
 
+# Joins the symbols that one step has in several channels.
+CHANNEL_JOINT = "&"
+# Doubles cannot be trusted with a likelihood this far below its step's greatest.
+FAINTEST = 1e-280
+LOG_FAINTEST = math.log(FAINTEST)
+
+
 @dataclass(frozen=True)
 class Likelihoods:
-    """Steps that have been through the noise: each true terminal's likelihood, at most 1."""
+    """Steps that have been through the noise: each terminal's likelihood, at most 1."""
 
     table: Floats
     log_scales: Floats
+    # The exact logs of `table`, if some entry is too faint for it and stands there as FAINTEST.
+    logs: Floats | None = None
+    # With several channels: the symbols' likelihoods or, once fused, the true symbols'.
+    by_channel: Floats | None = None
+    fused: bool = False
+
+    @staticmethod
+    def of_logs(logs: Floats) -> "Likelihoods":
+        peaks = np.nan_to_num(logs.max(axis=1, initial=-np.inf), neginf=0.0)
+        ratios = logs - peaks[:, None]
+        faint = (ratios < LOG_FAINTEST) & (ratios > -np.inf)
+        table = np.where(faint, FAINTEST, np.exp(ratios))
+        return Likelihoods(table, peaks, ratios if faint.any() else None)
+
+    def exact_logs(self) -> Floats:
+        return quiet_log(self.table) if self.logs is None else self.logs
 
     def __len__(self) -> int:
         return len(self.table)
 
-    def __getitem__(self, steps: slice) -> "Likelihoods":
-        return Likelihoods(self.table[steps], self.log_scales[steps])
+    def __getitem__(self, steps: slice | NDArray[Any]) -> "Likelihoods":
+        return self._each(lambda table, _: table[steps])
+
+    def columns_at(self, terminals: NDArray[Any]) -> "Likelihoods":
+        """Return these steps for a grammar whose terminals each stand for one of this one's."""
+        logs = None if self.logs is None else self.logs[:, terminals]
+        return Likelihoods(self.table[:, terminals], self.log_scales, logs)
 
     def padded(self, steps: int) -> "Likelihoods":
         """Return these steps, and then so many unknown ones."""
-        table = np.pad(self.table, ((0, steps), (0, 0)), constant_values=1)
-        return Likelihoods(table, np.pad(self.log_scales, (0, steps)))
+        return self._each(
+            lambda table, unknown: np.concatenate(
+                [table, np.full((steps, *table.shape[1:]), unknown)]
+            )
+        )
+
+    def _each(self, change: Callable[[Floats, float], Floats]) -> "Likelihoods":
+        """`change` takes an array, and what an unknown step has in it."""
+        return Likelihoods(
+            change(self.table, 1.0),
+            change(self.log_scales, 0.0),
+            None if self.logs is None else change(self.logs, 0.0),
+            None if self.by_channel is None else change(self.by_channel, 1.0),
+            self.fused,
+        )
 
 
 class Frame(Protocol):
@@ -84,25 +129,68 @@ class SparseMap:
             return np.einsum("ki,io->ko", table, self.dense)
         return combine.reduceat(table[:, self.inputs] * self.weights, self.starts, axis=1)
 
+    def apply_to_logs(self, logs: Floats, combine: np.ufunc = np.add) -> Floats:
+        if not self.shape[1]:
+            return np.empty((len(logs), 0))
+        in_logs = np.logaddexp if combine is np.add else combine
+        return in_logs.reduceat(logs[:, self.inputs] + quiet_log(self.weights), self.starts, axis=1)
+
 
 def split_symbols(text: str, symbols: Container[str]) -> list[str]:
-    """Split at white space, and a token that is no symbol at commas or else into characters."""
+    """Split at white space, and a token that is no symbol at commas.
+
+    Failing that it is split into characters, if each symbol is known to be just one.
+    """
+
+    def is_step(piece: str) -> bool:
+        return piece in symbols or all(each in symbols for each in piece.split(CHANNEL_JOINT))
+
     found = []
+    letters = isinstance(symbols, Iterable) and all(len(each) == 1 for each in symbols)
     for token in text.split():
         if token in symbols:
             found.append(token)
-            continue
-        splits = ([piece for piece in token.split(",") if piece], list(token))
-        found += next((each for each in splits if all(p in symbols for p in each)), [token])
+        elif "," in token and all(map(is_step, pieces := [p for p in token.split(",") if p])):
+            found += pieces
+        else:
+            found += token if letters and all(each in symbols for each in token) else [token]
     return found
 
 
 class Symbols:
-    """What a step can be seen as."""
+    """What a step can be seen as. `channels` divides the symbols, if there are several."""
 
-    def __init__(self, symbols: Iterable[str]) -> None:
+    def __init__(self, symbols: Iterable[str], channels: Sequence[Iterable[str]] = ()) -> None:
         self.symbols = tuple(symbols)
         self.index = {symbol: place for place, symbol in enumerate(self.symbols)}
+        # Each channel's columns.
+        self.channels = [[self.index[each] for each in own] for own in channels] or [
+            [*self.index.values()]
+        ]
+        self.channel_of = np.zeros(len(self.symbols), np.intp)
+        for number, columns in enumerate(self.channels):
+            self.channel_of[columns] = number
+        self._channel_numbers: list[int] = self.channel_of.tolist()
+
+    def columns_of(self, step: str) -> list[int] | None:
+        """Return the columns of a step such as `left&lift`, or None if it is not in the alphabet."""
+        if len(self.channels) == 1:
+            return [self.index[step]] if step in self.index else None
+        try:
+            columns = [self.index[each] for each in step.split(CHANNEL_JOINT)]
+        except KeyError:
+            return None
+        return columns if len({self._channel_numbers[c] for c in columns}) == len(columns) else None
+
+    def sightings(self, steps: list[list[int]]) -> Floats:
+        """Return the table of steps that are each given by `columns_of`."""
+        rows = np.repeat(np.arange(len(steps)), list(map(len, steps)))
+        columns = np.fromiter(chain.from_iterable(steps), np.intp, len(rows))
+        unknown = np.ones((len(steps), len(self.channels)))
+        unknown[rows, self.channel_of[columns]] = 0
+        table = unknown[:, self.channel_of]
+        table[rows, columns] = 1
+        return table
 
     def steps(self, sequence: Observations) -> Steps:
         """Return a sequence in a form that has a length and can be read twice."""
@@ -121,7 +209,7 @@ class Symbols:
         if isinstance(steps, Likelihoods):
             raise InputError("steps that one parser has fused can be given only to that parser")
         if _is_table(steps):
-            table = np.array(steps, dtype=np.float64)
+            table = np.asarray(steps, dtype=np.float64)
             if table.shape[1] != len(self.symbols):
                 raise self._wrong_width(table.shape[1])
         else:
@@ -154,6 +242,7 @@ class Symbols:
         if others := [repr(name) for name in names if name not in self.index]:
             warn(f"left out the columns that name no symbol: {', '.join(others[:20])}")
         table = np.zeros((len(frame[known[0]]), len(self.symbols)))
+        self._leave_unknown(table, [self.index[name] for name in known])
         try:
             table[:, [self.index[name] for name in known]] = np.transpose([frame[n] for n in known])
         except (TypeError, ValueError) as error:
@@ -165,9 +254,12 @@ class Symbols:
         if step is None:
             row[:] = 1
         elif isinstance(step, str):
-            if step in self.index:
-                row[self.index[step]] = 1
+            if columns := self.columns_of(step):
+                self._leave_unknown(row, columns)
+                for column in columns:
+                    row[column] = 1
         elif isinstance(step, Mapping):
+            self._leave_unknown(row, (self.index[each] for each in step if each in self.index))
             for symbol, likelihood in step.items():
                 if not isinstance(symbol, str):
                     raise TypeError(f"symbols are strings, not {symbol!r}")
@@ -182,43 +274,146 @@ class Symbols:
         else:
             row[:] = step
 
+    def _leave_unknown(self, table: Floats, named: Iterable[int]) -> None:
+        """Of several channels, one with none of its columns named is unknown."""
+        if len(self.channels) > 1:
+            for silent in {*range(len(self.channels))} - {self._channel_numbers[c] for c in named}:
+                table[..., self.channels[silent]] = 1
+
     def _wrong_width(self, width: int) -> InputError:
         names = " ".join(self.symbols[:20]) + " ..." * (len(self.symbols) > 20)
         return InputError(f"expected {len(self.symbols)} likelihoods a step ({names}), not {width}")
 
 
 class Alphabet(Symbols):
-    """A grammar's symbols, with the true terminals behind them."""
+    """A grammar's symbols, the true symbols behind them, and the terminals that its scans read.
+
+    With one channel, the terminals are the true symbols.
+    """
 
     def __init__(self, tables: Tables) -> None:
         self.terminals = tables.terminals
+        self.terminal_index = {name: place for place, name in enumerate(self.terminals)}
+        self.true_symbols = sum(tables.channels, ()) or tables.terminals
         self.missing = tables.missing
         self.directions = tables.directions
-        super().__init__(tables.terminals + ((tables.missing,) if tables.missing else ()))
-        shape = (len(self.symbols), len(self.terminals))
-        self.emission = SparseMap(
+        missing = (tables.missing,) if tables.missing else ()
+        channels = [own + missing * (place == 0) for place, own in enumerate(tables.channels)]
+        super().__init__(self.true_symbols + missing, channels)
+        shape = (len(self.symbols), len(self.true_symbols))
+        self.noise = SparseMap(
             tables.emissions[:, 0], tables.emissions[:, 1], tables.emission_weights, shape
         )
-        ring = np.array([self.index[each] for each in tables.directions], dtype=np.int32)
-        poses = [
-            (turn, mirrored)
-            for mirrored in (False, True)[: 1 + tables.mirrors]
-            for turn in range(len(ring) if tables.rotates else 1)
-        ]
-        self.orientations = [Orientation(turn and 360 * turn / len(ring), m) for turn, m in poses]
+        self.conjunctions = Conjunctions(tables) if tables.channels else None
+        self._least_weight = tables.emission_weights.min(initial=1) * tables.factor_weights.min(
+            initial=1
+        )
+        self.has_faint_products = bool(
+            tables.channels and self._least_weight < FAINTEST ** (1 / len(tables.channels))
+        )
+        self.orientations: list[Orientation] = []
+        onward, reflected = tables.turns.T
+        rows = []
+        for mirrored in (False, True)[: 1 + tables.mirrors]:
+            row = reflected if mirrored else np.arange(len(self.terminals), dtype=np.int32)
+            for turn in range(len(self.directions) if tables.rotates else 1):
+                degrees = turn and 360 * turn / len(self.directions)
+                self.orientations.append(Orientation(degrees, mirrored))
+                rows.append(row)
+                row = onward[row]
         # For each orientation, what each of the grammar's terminals becomes.
-        self.turned = np.tile(np.arange(len(self.terminals), dtype=np.int32), (len(poses), 1))
-        places = np.arange(len(ring))
-        for row, (turn, mirrored) in zip(self.turned, poses, strict=True):
-            row[ring] = ring[((-places if mirrored else places) + turn) % max(len(ring), 1)]
+        self.turned = np.array(rows, dtype=np.int32)
+
+    @cached_property
+    def emission(self) -> SparseMap:
+        """The chance that each terminal is seen as each symbol, in that symbol's channel."""
+        if not self.conjunctions:
+            return self.noise
+        matrix = self.conjunctions.chances @ self.noise.dense.T
+        outputs, inputs = (each.astype(np.int32) for each in np.nonzero(matrix))
+        return SparseMap(outputs, inputs, matrix[outputs, inputs], (matrix.shape[1], len(matrix)))
 
     def likelihoods(self, observed: Floats) -> Likelihoods:
+        if self.conjunctions:
+            return replace(self._conjoined(observed, self.conjunctions), by_channel=observed)
         peaks = observed.max(axis=1, initial=0.0)
         peaks[peaks == 0] = 1
-        return Likelihoods(self.emission.apply(observed / peaks[:, None]), np.log(peaks))
+        table = self.noise.apply(observed / peaks[:, None])
+        if _has_below(observed, peaks.max(initial=0), self._least_weight, table):
+            return Likelihoods.of_logs(self.true_logs(observed))
+        return Likelihoods(table, np.log(peaks))
+
+    def _conjoined(self, observed: Floats, conjunctions: Conjunctions) -> Likelihoods:
+        with np.errstate(all="ignore"):
+            by_factor = in_small_products(observed, self._seen_factors)
+            table = conjunctions.multiply(by_factor)
+            # Within this range no product leaves that of doubles, on the way or after scaling.
+            reach = FAINTEST ** (-0.5 / len(self.channels))
+            highest = by_factor.max(initial=0)
+            least = 1 / reach / self._least_weight
+        if highest > reach or (by_factor.min(initial=1) < 1 / reach and _has_some(observed, least)):
+            return Likelihoods.of_logs(conjunctions.logs(self.true_logs(observed)))
+        # Long sequences are parsed in wide numbers, so one bound serves for all the steps.
+        bound = max(float(table.max(initial=0)), 1.0)
+        return Likelihoods(table / bound, np.full(len(table), math.log(bound)))
+
+    @cached_property
+    def _seen_factors(self) -> Floats:
+        assert self.conjunctions
+        return self.noise.dense @ self.conjunctions.factors
+
+    def true_logs(self, observed: Floats) -> Floats:
+        """Return the log of each true symbol's likelihood, whatever the range."""
+        if observed.max(initial=0) < 1 / FAINTEST:
+            table = self.noise.apply(observed)
+            if not _has_below(observed, 1.0, self._least_weight, table):
+                return quiet_log(table)
+        return self.noise.apply_to_logs(quiet_log(observed))
+
+    def from_true_logs(self, logs: Floats) -> Likelihoods:
+        if not self.conjunctions:
+            return Likelihoods.of_logs(logs)
+        found = Likelihoods.of_logs(self.conjunctions.logs(logs))
+        return replace(found, by_channel=self._by_channel(logs), fused=True)
+
+    def true_likelihoods(self, steps: Likelihoods) -> Floats:
+        """Return each true symbol's likelihood, in proportion to the others in its channel."""
+        if steps.by_channel is None:
+            return steps.table
+        if steps.fused:
+            return steps.by_channel
+        return self._by_channel(self.true_logs(steps.by_channel))
+
+    def _by_channel(self, logs: Floats) -> Floats:
+        assert self.conjunctions
+        parts = [Likelihoods.of_logs(logs[:, span]).table for span in self.conjunctions.spans]
+        return np.concatenate(parts, axis=1)
 
     def weigh(self, steps: Steps) -> Likelihoods:
         return steps if isinstance(steps, Likelihoods) else self.likelihoods(self.observe(steps))
+
+    def fill_channels(self, filled: Floats, steps: Steps) -> Floats:
+        """From each step's posterior over the terminals, return that over the true symbols."""
+        if not self.conjunctions:
+            return filled
+        return self.conjunctions.fill(filled, self.true_likelihoods(self.weigh(steps)))
+
+    def next_in_channels(self, chances: Sequence[float]) -> dict[str, float]:
+        """From each terminal's chance of coming next, return each true symbol's."""
+        if self.conjunctions:
+            chances = (np.array(chances) @ self.conjunctions.chances).tolist()
+        return dict(zip(self.true_symbols, chances, strict=True))
+
+
+def _has_below(observed: Floats, peak: float, least_weight: float, table: Floats) -> bool:
+    """Tell whether an entry of `table` may be too faint for it, and not simply zero."""
+    with np.errstate(all="ignore"):
+        least = np.float64(FAINTEST) * peak / least_weight
+    return table.min(initial=1) < FAINTEST and _has_some(observed, max(least, FAINTEST))
+
+
+def _has_some(observed: Floats, below: float) -> bool:
+    return bool(((observed > 0) & (observed < below)).any())
 
 
 def column_names(sequence: object) -> list[Any]:

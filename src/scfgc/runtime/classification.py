@@ -1,23 +1,26 @@
 """From each model's likelihoods to a posterior. Batches and live streams share this."""
 
-from collections.abc import Hashable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Hashable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import NamedTuple, TypedDict
 
 import numpy as np
 
-from .alphabet import Likelihoods, Symbols
+from .agreement import common_symbols
+from .alphabet import Likelihoods
 from .errors import InputError
 from .fusion import (
     FUSIONS,
     POOLS,
     Fusion,
     Weights,
+    fuse_channel,
     fuse_steps,
     normalise_logs,
     pool_logs,
     sensor_weights,
 )
+from .kernels.arithmetic import quiet_log
 from .parser import Parser
 from .tables import Floats, Orientation
 
@@ -85,25 +88,35 @@ class Method:
         )
 
 
+def _sensor_model(parser: Parser) -> Hashable:
+    tables = parser.tables
+    arrays = (tables.emissions, tables.emission_weights, tables.factors, tables.factor_weights)
+    return parser.symbols, tables.channels, tables.terminals, *(each.tobytes() for each in arrays)
+
+
 class Scoring:
     def __init__(self, parsers: Mapping[str, Parser]) -> None:
         self.parsers, self.names = parsers, list(parsers)
         self.log_priors = np.log([parser.tables.prior for parser in parsers.values()])
-        alphabets = [parser.alphabet for parser in parsers.values()]
-        everything = [*(a.terminals for a in alphabets), *(a.symbols for a in alphabets)]
-        self.alphabet = Symbols(
-            dict.fromkeys(symbol for symbols in everything for symbol in symbols)
-        )
+        self.alphabet = common_symbols(parsers)
         self._columns = {
             name: [self.alphabet.index[s] for s in p.symbols] for name, p in parsers.items()
+        }
+        # The columns of each channel that only other models have.
+        true = len({each for parser in parsers.values() for each in parser.terminals})
+        self.lacking = {
+            name: [
+                [column for column in own if column < true]
+                for own in self.alphabet.channels
+                if set(own).isdisjoint(columns)
+            ]
+            for name, columns in self._columns.items()
+            if len(self.alphabet.channels) > len(parsers[name].alphabet.channels)
         }
         # Models with one sensor model see the same likelihoods. Each maps to the first of its kind.
         firsts: dict[object, str] = {}
         self.twins = {
-            name: firsts.setdefault(
-                (p.symbols, p.tables.emissions.tobytes(), p.tables.emission_weights.tobytes()), name
-            )
-            for name, p in parsers.items()
+            name: firsts.setdefault(_sensor_model(parser), name) for name, parser in parsers.items()
         }
         self.step_cost = sum(parser.engine.step_cost for parser in parsers.values())
 
@@ -113,8 +126,31 @@ class Scoring:
         """`observed` is sensors by steps by the set's symbols."""
         alphabet, own = self.parsers[name].alphabet, observed[:, :, self._columns[name]]
         if view.fused:
-            return fuse_steps(alphabet, own, sensor_weights(sensors, method.weights), method.fusion)
-        return alphabet.likelihoods(own[sensors.index(view.sensor)])
+            weights = sensor_weights(sensors, method.weights)
+            found = fuse_steps(alphabet, own, weights, method.fusion)
+        else:
+            found = alphabet.likelihoods(own[sensors.index(view.sensor)])
+        for columns, logs in self.free_channels(name, observed, sensors, view, method):
+            free = np.logaddexp.reduce(logs, axis=1) - np.log(len(columns))
+            found = replace(found, log_scales=found.log_scales + free)
+        return found
+
+    def free_channels(
+        self, name: str, observed: Floats, sensors: list[Hashable], view: View, method: Method
+    ) -> Iterator[tuple[list[int], Floats]]:
+        """Yield the columns and logs of each channel that a model lacks.
+
+        It leaves such a channel free. To ignore it would be to gain on the other models.
+        """
+        for columns in self.lacking.get(name, ()):
+            seen = observed[:, :, columns]
+            # The model has no missing symbol there, so a step that is only that is unknown.
+            seen = np.where(seen.any(axis=2, keepdims=True), seen, 1.0)
+            if view.fused:
+                weights = sensor_weights(sensors, method.weights)
+                yield columns, fuse_channel(quiet_log(seen), seen, weights, method.fusion)
+            else:
+                yield columns, quiet_log(seen[sensors.index(view.sensor)])
 
     def conclude(
         self, totals: Sequence[Floats], views: list[View], method: Method

@@ -8,21 +8,24 @@ from typing import Any, NamedTuple, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from .alphabet import Alphabet, Likelihoods, SparseMap, Steps, column_names
+from .alphabet import LOG_FAINTEST, Alphabet, Likelihoods, SparseMap, Steps, column_names
 from .errors import InputError
-from .kernels.arithmetic import Arithmetic, Numbers
+from .kernels.arithmetic import PLAIN, Arithmetic, Numbers
 from .tables import Floats, Integers, Tables
 
 Item = TypeVar("Item")
 
 _BATCH_CELLS = 1 << 20
+# The most that is kept for steps such as `left&lift`. Any others are read as soft steps.
+_JOINED_CELLS = 1 << 22
 
 
 class Evidence(NamedTuple):
     """A batch. Sequence i is the steps from `bounds[i]` to `bounds[i + 1]`.
 
     For symbols, `codes` index the alphabet. For soft input they index `soft`, the likelihoods of
-    the true terminals, and `log_scales` holds what was divided out of each step.
+    the terminals, and `log_scales` holds what was divided out of each step. `logs` is as in
+    `Likelihoods`.
     """
 
     codes: Integers
@@ -30,6 +33,7 @@ class Evidence(NamedTuple):
     lengths: list[int]
     soft: Floats | None = None
     log_scales: Floats | None = None
+    logs: Floats | None = None
 
     @staticmethod
     def of_symbols(codes: Integers, lengths: list[int]) -> "Evidence":
@@ -39,6 +43,16 @@ class Evidence(NamedTuple):
     def of_likelihoods(table: Floats, log_scales: Floats | None, lengths: list[int]) -> "Evidence":
         codes = np.arange(len(table), dtype=np.int32)
         return Evidence.of_symbols(codes, lengths)._replace(soft=table, log_scales=log_scales)
+
+    @staticmethod
+    def of_parts(parts: list[Likelihoods]) -> "Evidence":
+        """Each part is a sequence."""
+        table = np.concatenate([part.table for part in parts])
+        scales = np.concatenate([part.log_scales for part in parts])
+        found = Evidence.of_likelihoods(table, scales, list(map(len, parts)))
+        if all(part.logs is None for part in parts):
+            return found
+        return found._replace(logs=np.concatenate([part.exact_logs() for part in parts]))
 
     def sequence_scales(self) -> Floats:
         if self.log_scales is None:
@@ -51,7 +65,8 @@ class Evidence(NamedTuple):
         if self.soft is None:
             return Evidence.of_symbols(self.codes[steps], lengths)
         scales = None if self.log_scales is None else self.log_scales[steps]
-        return Evidence.of_likelihoods(self.soft[steps], scales, lengths)
+        logs = None if self.logs is None else self.logs[steps]
+        return Evidence.of_likelihoods(self.soft[steps], scales, lengths)._replace(logs=logs)
 
 
 def several(items: Iterable[Item]) -> Iterable[Item]:
@@ -86,8 +101,13 @@ class _SymbolCodes(dict[Any, int]):
         if step is not None and not isinstance(step, str):
             raise TypeError("not a symbol")
         alphabet = self.encoder.alphabet
+        if alphabet.has_faint_products:
+            raise TypeError("only soft steps have the range")
         if step is not None and step not in alphabet.index:
-            return self.encoder.foreign
+            if not (columns := alphabet.columns_of(step)):
+                return self.encoder.foreign
+            self[step] = code = self.encoder.add_joined(columns)
+            return code
         code = self.encoder.foreign + 1 if step is None else alphabet.index[step]
         with self.encoder.lock:
             self.encoder.prepare(code)
@@ -111,7 +131,11 @@ class Encoder:
             self._turn_scans(terminals, weights)
         self.lock = threading.Lock()
         self._codes = _SymbolCodes(self)
+        # The codes after `foreign` are an unknown step's, and then those of these joined steps.
+        self._joined: list[list[int]] = []
+        self._prepared: set[int] = set()
         self._symbol_rows: dict[Arithmetic, Numbers] = {}
+        self._rows_ready: dict[Arithmetic, int] = {}
 
     def _turn_scans(self, terminals: Integers, weights: Floats) -> None:
         columns: dict[tuple[tuple[int, float], ...], int] = {}
@@ -142,43 +166,84 @@ class Encoder:
                 return Evidence.of_symbols(codes, lengths)
         except TypeError:
             pass  # Some step is soft.
-        parts = list(map(self.alphabet.weigh, sequences))
-        table = np.concatenate([part.table for part in parts])
-        return Evidence.of_likelihoods(
-            table, np.concatenate([p.log_scales for p in parts]), lengths
-        )
+        return Evidence.of_parts(list(map(self.alphabet.weigh, sequences)))
+
+    def add_joined(self, columns: list[int]) -> int:
+        with self.lock:
+            if len(self._joined) * (self.columns.shape[1] + len(columns)) > _JOINED_CELLS:
+                raise TypeError("no room for another step")
+            self._joined.append(columns)
+            return self.foreign + 1 + len(self._joined)
 
     def rows(self, evidence: Evidence, arithmetic: Arithmetic) -> Numbers:
         """Return the table that the evidence's codes index."""
+        if evidence.logs is not None:
+            return self._fold_logs(evidence.logs, arithmetic)
         if evidence.soft is not None:
             return self._fold(evidence.soft, arithmetic)
-        if arithmetic not in self._symbol_rows:
-            table: Numbers = np.empty((self.foreign + 2, self.columns.shape[1]), arithmetic.dtype)
-            table[self.foreign] = arithmetic.zero
+        if self._rows_ready.get(arithmetic, 0) < self.foreign + 2 + len(self._joined):
             with self.lock:
-                for code in self._codes.values():
-                    table[code] = self._fold(self.symbol_likelihoods(code), arithmetic)
-                self._symbol_rows[arithmetic] = table
+                self._extend_rows(arithmetic)
         return self._symbol_rows[arithmetic]
+
+    def _extend_rows(self, arithmetic: Arithmetic) -> None:
+        needed, table = self.foreign + 2 + len(self._joined), self._symbol_rows.get(arithmetic)
+        if table is None:
+            table = np.empty((self.foreign + 2, self.columns.shape[1]), arithmetic.dtype)
+            table[self.foreign] = arithmetic.zero
+            for code in self._prepared:
+                table[code] = self._fold(self.symbol_likelihoods(code), arithmetic)
+        ready = self._rows_ready.get(arithmetic, self.foreign + 2)
+        if needed > len(table):
+            table = np.resize(table, (2 * needed, table.shape[1]))
+        if needed > ready:
+            table[ready:needed] = self._fold(
+                self._joined_likelihoods(range(ready, needed)), arithmetic
+            )
+        self._symbol_rows[arithmetic], self._rows_ready[arithmetic] = table, needed
 
     def terminal_likelihoods(self, evidence: Evidence) -> tuple[NDArray[Any], Floats]:
         """Return each step's row of a table, and the table."""
         if evidence.soft is not None:
             return evidence.codes, evidence.soft
         codes, places = np.unique(evidence.codes, return_inverse=True)
-        rows = map(self.symbol_likelihoods, codes.tolist())
+        joined = codes > self.foreign + 1
+        rows = [*map(self.symbol_likelihoods, codes[~joined].tolist())]
+        if joined.any():
+            rows.append(self._joined_likelihoods(codes[joined].tolist()))
         return places, np.concatenate([np.empty((0, len(self.alphabet.terminals))), *rows])
 
     def prepare(self, code: int) -> None:
+        self._prepared.add(code)
         for arithmetic, table in self._symbol_rows.items():
             table[code] = self._fold(self.symbol_likelihoods(code), arithmetic)
 
     def symbol_likelihoods(self, code: int) -> Floats:
-        observed = np.full((1, self.foreign), float(code > self.foreign))
-        observed[0, code : code + 1] = 1
-        return self.alphabet.emission.apply(observed)
+        if code > self.foreign + 1:
+            return self._joined_likelihoods([code])
+        return self._unscaled(
+            self.alphabet.sightings([[code]])
+            if code < self.foreign
+            else np.full((1, self.foreign), float(code > self.foreign))
+        )
+
+    def _joined_likelihoods(self, codes: Iterable[int]) -> Floats:
+        steps = [self._joined[code - self.foreign - 2] for code in codes]
+        return self._unscaled(self.alphabet.sightings(steps))
+
+    def _unscaled(self, observed: Floats) -> Floats:
+        found = self.alphabet.likelihoods(observed)
+        table = found.table if found.logs is None else np.exp(found.logs)
+        return table * np.exp(found.log_scales)[:, None]
 
     def _fold(self, likelihoods: Floats, arithmetic: Arithmetic) -> Numbers:
         return np.ascontiguousarray(
             arithmetic.from_floats(self.columns.apply(likelihoods, arithmetic.combine))
         )
+
+    def _fold_logs(self, logs: Floats, arithmetic: Arithmetic) -> Numbers:
+        folded = self.columns.apply_to_logs(logs, arithmetic.combine)
+        if arithmetic is PLAIN:
+            # A result of zero is never trusted in plain numbers, so it is found again in wide.
+            folded[((folded < LOG_FAINTEST) & (folded > -np.inf)).any(axis=1)] = -np.inf
+        return np.ascontiguousarray(arithmetic.from_logs(folded))

@@ -19,9 +19,6 @@ POOLS = ("log", "linear")
 Posteriors = Sequence[Mapping[str, float]] | Mapping[Any, Mapping[str, float]]
 Weights = Mapping[Any, float] | None
 
-# Hundreds of sensors that agree must not round the other terminals down to impossible.
-_LEAST_LOG_RATIO = -600.0
-
 
 def sensor_weights(sensors: Iterable[Hashable], weights: Weights) -> Floats:
     """A sensor that is not named weighs 1."""
@@ -34,20 +31,26 @@ def sensor_weights(sensors: Iterable[Hashable], weights: Weights) -> Floats:
 def fuse_steps(alphabet: Alphabet, observed: Floats, weights: Floats, fusion: str) -> Likelihoods:
     """Turn a sensors-by-steps-by-symbols table into one likelihood for each step and terminal."""
     sensors, steps, width = observed.shape
-    own = alphabet.likelihoods(observed.reshape(sensors * steps, width))
-    logs = (quiet_log(own.table) + own.log_scales[:, None]).reshape(
-        sensors, steps, own.table.shape[1]
+    true = len(alphabet.true_symbols)
+    logs = alphabet.true_logs(observed.reshape(sensors * steps, width)).reshape(
+        sensors, steps, true
     )
-    # A step that is unknown, or seen only as missing, favours no terminal.
-    real = observed[:, :, : len(alphabet.terminals)]
+    fused = np.empty((steps, true))
+    for columns in alphabet.channels:
+        own = [column for column in columns if column < true]
+        fused[:, own] = fuse_channel(logs[:, :, own], observed[:, :, columns], weights, fusion)
+    return alphabet.from_true_logs(fused)
+
+
+def fuse_channel(logs: Floats, observed: Floats, weights: Floats, fusion: str) -> Floats:
+    """Combine the sensors' logs for one channel's true symbols. `observed` is what they saw of it."""
+    # A step that is unknown, or seen only as missing, favours no symbol.
+    real = observed[:, :, : logs.shape[2]]
     sees = (real != real[:, :, :1]).any(axis=2) | ~observed.any(axis=2)
     powers = weights[:, None] * sees
     if fusion == "joint":
         powers /= np.maximum(powers.sum(axis=0), np.finfo(float).tiny)
-    fused = (np.where(powers[:, :, None] > 0, logs, 0) * powers[:, :, None]).sum(axis=0)
-    peaks = np.nan_to_num(fused.max(axis=1, initial=-np.inf), neginf=0.0)
-    ratios = np.exp(np.maximum(fused - peaks[:, None], _LEAST_LOG_RATIO))
-    return Likelihoods(np.where(fused > -np.inf, ratios, 0.0), peaks)
+    return np.asarray((np.where(powers[:, :, None] > 0, logs, 0) * powers[:, :, None]).sum(axis=0))
 
 
 def normalise_logs(logs: Floats) -> Floats:

@@ -5,16 +5,18 @@ from typing import Any, Unpack
 
 import numpy as np
 
+from .agreement import common_measures, common_step
 from .alphabet import Likelihoods, Observations, Steps, Symbols, all_symbols
-from .classification import Classification, FusionOptions, Method, MethodOptions, Scoring
+from .classification import Classification, FusionOptions, Method, MethodOptions, Scoring, View
 from .engine import PREFIXES, SENTENCES
 from .errors import InputError
 from .evidence import Evidence, in_batches, several
+from .fusion import normalise_logs
 from .live import ModelStream
 from .parallel import in_order
 from .parser import Parser
 from .stream import Next
-from .tables import Floats
+from .tables import Floats, Measure
 
 # One sequence, or one for each sensor.
 Sightings = Observations | Mapping[Any, Observations]
@@ -32,6 +34,7 @@ class ModelSet(Mapping[str, Parser]):
             raise InputError("a set of models needs at least one grammar")
         self._parsers = dict(parsers)
         self.scoring = Scoring(self._parsers)
+        self.step, self.every = common_step(self._parsers)
 
     def __getitem__(self, name: str) -> Parser:
         return self._parsers[name]
@@ -54,6 +57,10 @@ class ModelSet(Mapping[str, Parser]):
     @property
     def terminals(self) -> tuple[str, ...]:
         return tuple(dict.fromkeys(each for parser in self.values() for each in parser.terminals))
+
+    @property
+    def measures(self) -> tuple[Measure, ...]:
+        return common_measures(self._parsers)
 
     @property
     def beam(self) -> float | None:
@@ -96,9 +103,9 @@ class ModelSet(Mapping[str, Parser]):
     def next(self, target: Sightings, **how: Unpack[FusionOptions]) -> Next | None:
         """Predict the next step, averaged over the models. None if no model allows the steps."""
         parts = [
-            (share, found)
-            for share, parser, steps in self._likely(target, Method(**how, unfinished=True))
-            if (found := parser.next(steps))
+            (share, self._with_free_channels(name, found))
+            for share, name, steps in self._likely(target, Method(**how, unfinished=True))
+            if (found := self[name].next(steps))
         ]
         if not (total := sum(share for share, _ in parts)):
             return None
@@ -112,10 +119,15 @@ class ModelSet(Mapping[str, Parser]):
     def fill(self, target: Sightings, **how: Unpack[MethodOptions]) -> Floats | None:
         """Return each step's posterior over `terminals`, averaged over the models."""
         terminals, parts = Symbols(self.terminals).index, []
-        for share, parser, steps in self._likely(target, method := Method(**how)):
-            if (own := parser.fill(steps, method.unfinished)) is not None:
+        sensors, method = self._sensors(target), Method(**how)
+        for share, name, steps in self._likely(sensors, method):
+            if (own := self[name].fill(steps, method.unfinished)) is not None:
                 table = np.zeros((len(own), len(terminals)))
-                table[:, [terminals[each] for each in parser.terminals]] = own
+                table[:, [terminals[each] for each in self[name].terminals]] = own
+                if name in self.scoring.lacking:
+                    free = self.scoring.free_channels(name, *self._as_one(sensors, method))
+                    for columns, logs in free:
+                        table[:, columns] = np.exp(normalise_logs(logs))
                 parts.append((share, table))
         return (
             np.average([t for _, t in parts], axis=0, weights=[s for s, _ in parts])
@@ -125,12 +137,8 @@ class ModelSet(Mapping[str, Parser]):
 
     def steps_for(self, name: str, target: Sightings, **how: Unpack[FusionOptions]) -> Likelihoods:
         """Return a target as one sequence for one model's parser. The pools count as joint."""
-        sensors = self._sensors(target)
-        method = Method("exact" if how.get("fusion") == "exact" else "joint", how.get("weights"))
-        observed = self.alphabet.observe_together(sensors.values())
-        return self.scoring.likelihoods(
-            name, observed, list(sensors), method.views(list(sensors))[0], method
-        )
+        method = Method(how.get("fusion", "joint"), how.get("weights"))
+        return self.scoring.likelihoods(name, *self._as_one(self._sensors(target), method))
 
     def stream(self, *, per_sensor: bool = False, **how: Unpack[FusionOptions]) -> ModelStream:
         return ModelStream(self.scoring, Method(**how, per_sensor=per_sensor))
@@ -142,15 +150,24 @@ class ModelSet(Mapping[str, Parser]):
             raise InputError("a target needs at least one sensor")
         return {sensor: self.alphabet.steps(steps) for sensor, steps in target.items()}
 
-    def _likely(self, target: Sightings, method: Method) -> Iterator[tuple[float, Parser, Steps]]:
+    def _likely(self, target: Sightings, method: Method) -> Iterator[tuple[float, str, Steps]]:
         sensors = self._sensors(target)
         for name, share in self._classify([sensors], method)[0].posterior.items():
             if share > 1e-17:
-                yield (
-                    share,
-                    self[name],
-                    self.steps_for(name, sensors, fusion=method.fusion, weights=method.weights),
-                )
+                yield share, name, self.scoring.likelihoods(name, *self._as_one(sensors, method))
+
+    def _as_one(self, sensors: Sensors, how: Method) -> tuple[Floats, list[Hashable], View, Method]:
+        method = Method("exact" if how.fusion == "exact" else "joint", how.weights)
+        observed = self.alphabet.observe_together(sensors.values())
+        return observed, list(sensors), method.views(list(sensors))[0], method
+
+    def _with_free_channels(self, name: str, found: Next) -> Next:
+        free = {
+            self.symbols[column]: (1 - found.end) / len(columns)
+            for columns in self.scoring.lacking.get(name, ())
+            for column in columns
+        }
+        return Next(found.terminals | free, found.end)
 
     def _classify(self, batch: list[Sensors], method: Method) -> list[Classification]:
         wanted = PREFIXES if method.unfinished else SENTENCES
@@ -173,9 +190,8 @@ class ModelSet(Mapping[str, Parser]):
         """Yield, for each model, a sequence for each view of each target."""
         sequences = [steps for sensors in batch for steps in sensors.values()]
         views = [method.views(list(sensors)) for sensors in batch]
-        if all(len(own) == 1 and not own[0].fused for own in views) and all(
-            map(all_symbols, sequences)
-        ):
+        alone = all(len(own) == 1 and not own[0].fused for own in views)
+        if alone and not self.scoring.lacking and all(map(all_symbols, sequences)):
             yield from (
                 (parser, parser.engine.encoder.encode(sequences)) for parser in self.values()
             )

@@ -43,6 +43,7 @@ class Parser:
 
     A sequence is a list of steps, each a symbol, a map from symbols to likelihoods, or None for
     unknown. It may also be a steps-by-symbols array, or symbol text such as "a a b" or "aab".
+    With several channels, a step such as "left&lift" has a symbol in each that is known.
     """
 
     def __init__(self, tables: Tables, beam: float | None = None) -> None:
@@ -64,7 +65,8 @@ class Parser:
 
     @property
     def terminals(self) -> tuple[str, ...]:
-        return self.tables.terminals
+        """What a step can truly be, in every channel: the columns of `fill`."""
+        return self.alphabet.true_symbols
 
     def log_prob(self, sequence: Observations) -> float:
         return float(self.engine.score(self.encode(sequence)).totals[0, -1, SENTENCE])
@@ -96,12 +98,17 @@ class Parser:
         """Predict the next step's true terminal. None if no string starts this way."""
         stream = self.stream()
         stream.extend(sequence)
-        return stream.next()
+        if (found := stream.next()) is None:
+            return None
+        return Next(self.alphabet.next_in_channels([*found.terminals.values()]), found.end)
 
     def fill(self, sequence: Observations, unfinished: bool = False) -> Floats | None:
         """Return each step's posterior over `terminals`, or None if the sequence is impossible."""
-        found = self.inside_outside.expect(self.encode(sequence), unfinished)
-        return found.filled if found.log_probs[0] > -math.inf else None
+        steps = self.alphabet.steps(sequence)
+        found = self.inside_outside.expect(self.encode(steps), unfinished)
+        if found.log_probs[0] == -math.inf:
+            return None
+        return self.alphabet.fill_channels(found.filled, steps)
 
     def stream(self) -> Stream:
         return Stream(self.engine)
@@ -122,7 +129,7 @@ class Parser:
             )
         cause = f"expected {wanted}"
         if isinstance(steps, list) and isinstance(step := steps[possible], str):
-            known = step in self.alphabet.index
+            known = self.alphabet.columns_of(step)
             cause = (
                 f"{cause}, not {step!r}" if known else f"{step!r} is not in the alphabet; {cause}"
             )

@@ -13,7 +13,7 @@ import numpy as np
 from .errors import InputError
 from .models import ModelSet
 from .parser import Parser
-from .tables import LAYOUT, Tables
+from .tables import LAYOUT, Amount, Measure, Tables
 
 MODULE_FORMAT = 1
 
@@ -50,4 +50,8 @@ def _read_tables(sources: Mapping[str, str], stored: Mapping[str, Any]) -> Table
     for name, value in values.items():
         if isinstance(value, dict):
             values[name] = np.array(value["rows"].split(), value["type"]).reshape(value["shape"])
+    for name in ("step", "every"):
+        values[name] = values[name] and Amount(*values[name])
+    measures = (Measure(*each) for each in values["measures"])
+    values["measures"] = tuple(m._replace(over=m.over and Amount(*m.over)) for m in measures)
     return Tables(sources, **values)

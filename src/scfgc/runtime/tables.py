@@ -19,7 +19,7 @@ Flags = NDArray[np.bool_]
 Points = NDArray[np.complex128]
 
 # Raise this with any change to the tables. Modules that hold another layout recompile.
-LAYOUT = 1
+LAYOUT = 2
 
 # Row state 0 opens every call. Top states are numbered after the rows, with these two first.
 ROOT_ROW, START_TOP, FINAL_TOP = 0, 0, 1
@@ -76,11 +76,44 @@ class Orientation(NamedTuple):
     mirrored: bool
 
 
+class Amount(NamedTuple):
+    """Seconds or metres, unless it is `bare`: written with no unit, and so in the input's own."""
+
+    value: float
+    bare: bool
+
+
+class Measure(NamedTuple):
+    """A quantity, cut into named bands."""
+
+    # speed, turn, altitude, climb, distance or column.
+    source: str
+    # As written. With none, the edges are in the input's own units.
+    unit: str | None
+    over: Amount | None
+    bands: tuple[str, ...]
+    # Rising, in m, m/s, deg/s, deg/m or deg. A text column has none.
+    edges: tuple[float, ...]
+    column: str | None
+    # What a distance is measured to, as WKT or GeoJSON.
+    geometry: str | None
+
+    @property
+    def is_text(self) -> bool:
+        return not self.edges
+
+
 @dataclass(frozen=True, eq=False)
 class Tables:
     # The text of each file, main first, by its path from the main file's folder.
     sources: Mapping[str, str]
+    # What the scans read: the true symbols or, with several channels, conjunctions of them.
     terminals: tuple[str, ...]
+    # Each channel's true symbols, the main channel first. Empty unless there are several.
+    channels: tuple[tuple[str, ...], ...]
+    measures: tuple[Measure, ...]
+    step: Amount | None
+    every: Amount | None
     missing: str | None
     directions: tuple[str, ...]
     still: str | None
@@ -88,7 +121,12 @@ class Tables:
     mirrors: bool
     prior: float
     names: tuple[str, ...]
-    # Terminal, symbol; and the probability of seeing the one as the other.
+    # For each terminal, what it becomes when turned one place, and when reflected.
+    turns: Integers
+    # Terminal, true symbol; and its probability there. A channel that is not listed is free.
+    factors: Integers
+    factor_weights: Floats
+    # True symbol, symbol; and the probability of seeing the one as the other.
     emissions: Integers
     emission_weights: Floats
     # Scan, terminal, production or -1; and the terminal's probability in that scan.

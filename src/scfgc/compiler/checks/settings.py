@@ -3,7 +3,7 @@
 from collections import defaultdict
 from dataclasses import dataclass, field
 from fractions import Fraction
-from typing import Any
+from typing import Any, NamedTuple
 
 from ...language.codes import Code
 from ...language.diagnostics import Findings
@@ -11,9 +11,29 @@ from ...language.directives import Confusion, Noise, SymbolRate, read_directive
 from ...language.includes import Unit
 from ...language.source import Source, Span
 from ...language.syntax import Directive
+from ...runtime.tables import Amount, Measure
 
 _MAIN_FILE_ONLY = ("start", "prior")
 _DECLARING = ("terminals", "directions", "still")
+
+
+class Channel(NamedTuple):
+    """A measure, and its chance of being seen in another band."""
+
+    measure: Measure
+    rate: Fraction
+    written_as: Directive
+
+
+class Stride(NamedTuple):
+    """What one step stands for."""
+
+    size: Fraction
+    bare: bool
+
+    @property
+    def amount(self) -> Amount:
+        return Amount(float(self.size), self.bare)
 
 
 @dataclass
@@ -31,6 +51,9 @@ class Settings:
     dropped: Fraction = Fraction(0)
     spurious: Fraction = Fraction(0)
     repeat: Fraction = Fraction(0)
+    measures: list[Channel] = field(default_factory=list)
+    step: Stride | None = None
+    every: Stride | None = None
     # Where each setting was given, by "noise" or "confuse a".
     spans: dict[str, Span] = field(default_factory=dict)
     # False if a directive could not be read, so the declarations may be incomplete.

@@ -46,7 +46,14 @@ def _describe(tables: Tables) -> dict[str, Any]:
             rows = (value[:, None] if value.ndim == 1 else value).tolist()
             lines = [" ".join(map(repr, row)) for row in rows]
             values[name] = {"type": value.dtype.name, "shape": value.shape, "lines": lines}
+        else:
+            values[name] = _literal(value)
     return values
+
+
+def _literal(value: Any) -> Any:
+    """A named tuple is stored as a plain one."""
+    return tuple(map(_literal, value)) if isinstance(value, tuple) else value
 
 
 def _runtime_source() -> dict[str, str]:

@@ -9,7 +9,18 @@ from ..checks.settings import Settings
 Emission = dict[str, dict[str, float]]
 
 
-def build_emission(terminals: Collection[str], settings: Settings) -> Emission:
+def build_emission(symbols: Collection[str], settings: Settings) -> Emission:
+    """`symbols` are the true symbols of every channel."""
+    measured = {
+        band: _divert({band: 1.0}, [b for b in each.measure.bands if b != band], each.rate)
+        for each in settings.measures
+        for band in each.measure.bands
+    }
+    rows = measured | _main_channel([each for each in symbols if each not in measured], settings)
+    return {true: {seen: p for seen, p in rows[true].items() if p} for true in symbols}
+
+
+def _main_channel(terminals: Collection[str], settings: Settings) -> Emission:
     confused = {each.terminal: each.seen_as for each in settings.confuse}
     still = settings.still
     emission: Emission = {}
@@ -27,7 +38,7 @@ def build_emission(terminals: Collection[str], settings: Settings) -> Emission:
             row = _divert(row, (still.symbol,), still.rate)
         if settings.missing:
             row = _divert(row, (settings.missing.symbol,), settings.missing.rate)
-        emission[terminal] = {symbol: chance for symbol, chance in row.items() if chance}
+        emission[terminal] = row
     return emission
 
 

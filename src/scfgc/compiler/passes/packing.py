@@ -8,6 +8,7 @@ import numpy as np
 
 from ...runtime import tables as t
 from ..checks.settings import Settings
+from ..conjunctions import Conjunction, reflection, rotation
 from ..grammar import Grammar
 from ..graphs import components
 from .automaton import Edge
@@ -26,9 +27,14 @@ def pack(
     empties: Empties,
     schedule: Schedule,
 ) -> t.Tables:
-    terminals = tuple(emission)
     missing = settings.missing.symbol if settings.missing else None
-    place = defaultdict(lambda: len(terminals), {name: at for at, name in enumerate(terminals)})
+    place = defaultdict(lambda: len(emission), {name: at for at, name in enumerate(emission)})
+    factors = sorted(
+        (terminal, place[option.symbol], float(option.chance))
+        for terminal, name in enumerate(grammar.terminals)
+        for factor in grammar.conjunctions.get(name, Conjunction()).factors
+        for option in factor
+    )
     marks: list[Mark] = []
 
     def bounds(*runs: tuple[Mark, ...]) -> list[int]:
@@ -61,7 +67,11 @@ def pack(
     names, productions = _describe_productions(grammar)
     return t.Tables(
         sources=sources,
-        terminals=terminals,
+        terminals=tuple(grammar.terminals),
+        channels=grammar.channels,
+        measures=tuple(each.measure for each in settings.measures),
+        step=settings.step and settings.step.amount,
+        every=settings.every and settings.every.amount,
         missing=missing,
         directions=settings.directions,
         still=settings.still.symbol if settings.still else None,
@@ -69,6 +79,9 @@ def pack(
         mirrors="mirror" in settings.invariant,
         prior=float(settings.prior),
         names=names,
+        turns=_integers(_describe_turns(grammar, settings.directions), 2),
+        factors=_integers([(terminal, symbol) for terminal, symbol, _ in factors], 2),
+        factor_weights=_floats(chance for _, _, chance in factors),
         emissions=_integers([(place[a], place[b]) for a, row in emission.items() for b in row], 2),
         emission_weights=_floats(chance for row in emission.values() for chance in row.values()),
         choices=_integers([(scan, each.terminal, each.production) for scan, each in choices], 3),
@@ -111,6 +124,20 @@ def _cyclic_units(edges: list[Edge]) -> set[Edge]:
     return {edge for edge in units if group_of[edge.source] == group_of[edge.target]}
 
 
+def _describe_turns(grammar: Grammar, ring: Sequence[str]) -> list[list[int]]:
+    """The terminals are closed under the grammar's orientations. Other turns are never made."""
+    meanings = [grammar.conjunctions.get(name, name) for name in grammar.terminals]
+    place = {meaning: at for at, meaning in enumerate(meanings)}
+    moves = rotation(ring, 1), reflection(ring, grammar.opposites)
+    return [
+        [
+            place.get(move.get(each, each) if isinstance(each, str) else each.renamed(move), at)
+            for move in moves
+        ]
+        for at, each in enumerate(meanings)
+    ]
+
+
 def _describe_productions(grammar: Grammar) -> tuple[tuple[str, ...], list[tuple[int, int, int]]]:
     names: dict[str, int] = {}
     rows = []
@@ -118,8 +145,7 @@ def _describe_productions(grammar: Grammar) -> tuple[tuple[str, ...], list[tuple
         kind = (
             t.LEAF if name in grammar.leaves else t.SPLICED if name in grammar.helpers else t.NAMED
         )
-        label = (
-            0 if kind == t.SPLICED else names.setdefault(grammar.leaves.get(name, name), len(names))
-        )
+        shown = grammar.leaves.get(name) or grammar.shown_as.get(name, name)
+        label = 0 if kind == t.SPLICED else names.setdefault(shown, len(names))
         rows += [(kind, label, len(each.body)) for each in productions]
     return tuple(names), rows
