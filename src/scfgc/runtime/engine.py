@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .alphabet import Alphabet
+from .alphabet import LOG_FAINTEST, Alphabet
 from .errors import InputError
 from .evidence import Encoder, Evidence
 from .kernels.arithmetic import HEADROOM, LOG_FLOOR, PLAIN, WIDE, Arithmetic, Numbers
@@ -38,9 +38,9 @@ SENTENCES, PREFIXES, BOTH = (True, False), (False, True), (True, True)
 _SPARE_BYTES = 64 << 20
 _MOST_FIRST_SLOTS = 4200
 NO_CURVES = np.zeros((0, 1, 2))
-# Headroom is no help to a product that underflows before it meets the chart. A likelihood is at
-# least 1e-280, so no product does if the grammar's own weights are above this.
-_LEAST_SAFE_LOG = math.log(1e-27)
+# Headroom is no help to a weight and a likelihood whose product underflows before it meets the
+# chart. That cannot happen if the grammar's weights are all above this.
+_LEAST_SAFE_LOG = math.log(1e-307) - LOG_FAINTEST
 # Of the largest kernel, without rows and with them.
 _COMPILE_SECONDS = {True: 1.3, False: 4.0}
 

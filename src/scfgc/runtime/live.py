@@ -157,12 +157,12 @@ class ModelStream:
         curves: list[Floats] | None = None,
     ) -> None:
         """Read a table for each sensor. Each model's curves get its logs after each step."""
-        if not (steps := observed.shape[1]):
+        if not observed.shape[1]:
             return
         sensors = list(self._history)
         for twin, places, scans in self._common.twins:
             found = self._scoring.likelihoods(twin, observed, sensors, view, self._method)
-            evidence = Evidence.of_likelihoods(found.table, found.log_scales, [steps])
+            evidence = Evidence.of_parts([found])
             log_scale, rows = total_scale(evidence), scans.rows(evidence)
             for place in places:
                 streams[place].advance(

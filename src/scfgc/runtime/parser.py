@@ -15,6 +15,7 @@ from .errors import InputError
 from .evidence import Evidence, in_batches, several
 from .expectation import InsideOutside
 from .fusion import Fusion, Weights, fuse_steps, sensor_weights
+from .kernels.arithmetic import WIDE
 from .kernels.sweep import PREFIX, SENTENCE
 from .parallel import in_order
 from .stream import Next, Stream
@@ -96,11 +97,9 @@ class Parser:
 
     def next(self, sequence: Observations) -> Next | None:
         """Predict the next step's true terminal. None if no string starts this way."""
-        stream = self.stream()
+        stream = Stream(self.engine, WIDE)
         stream.extend(sequence)
-        if (found := stream.next()) is None:
-            return None
-        return Next(self.alphabet.next_in_channels([*found.terminals.values()]), found.end)
+        return stream.next()
 
     def fill(self, sequence: Observations, unfinished: bool = False) -> Floats | None:
         """Return each step's posterior over `terminals`, or None if the sequence is impossible."""
@@ -116,7 +115,7 @@ class Parser:
     def verdict(self, sequence: Observations) -> Verdict:
         steps = self.alphabet.steps(sequence)
         possible = int(np.isfinite(self.prefix_log_probs(steps)).sum())
-        stream = self.stream()
+        stream = Stream(self.engine, WIDE)
         stream.extend(steps[:possible])
         if possible == len(steps) and stream.log_prob > -math.inf:
             return Verdict("complete")

@@ -103,7 +103,7 @@ class Stream:
         if logs.max() == -np.inf:
             return None
         *chances, end = np.exp(logs - np.logaddexp.reduce(logs)).tolist()
-        return Next(dict(zip(self._engine.tables.terminals, chances, strict=True)), end)
+        return Next(self._engine.alphabet.next_in_channels(chances), end)
 
     def _next_log_probs(self) -> Floats:
         """Return, for each terminal, the log-probability of the steps so far and then that one."""

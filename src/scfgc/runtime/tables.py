@@ -38,7 +38,9 @@ SPLICED, NAMED, LEAF = range(3)
 
 # The sections of `ops`, each with its SOURCE, TARGET and LABEL. A line is a row of the grid.
 (
-    TOP_SCANS,  # state, state, scan
+    TOP_SCANS,  # state, state, scan; by target, with a KIND as below
+    TOP_SAVES,  # state, which some scan reads after another has written it
+    TOP_CLEARS,  # state, which no scan writes
     TOP_CALLS,  # history line, state, called row
     TOP_UNITS,  # state, state
     TOP_WAITS,  # state, history line
@@ -54,7 +56,11 @@ SPLICED, NAMED, LEAF = range(3)
     FUTURE_UNITS,  # future line, future line
     ROW_FUTURES,  # row, future line
     SECTION_COUNT,
-) = range(16)
+) = range(18)
+
+# The top scans can run within one column. The first for each target SETS it, or SCALES it if it is
+# a loop, and the others add to it. One that READS_SAVED takes its source from TOP_SAVES' copy.
+SETS, SCALES, READS_SAVED = 1, 2, 4
 
 (
     STAGE_UNIT,  # row, row

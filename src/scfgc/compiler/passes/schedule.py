@@ -68,15 +68,36 @@ class Schedule:
 
     def _schedule_top(self, edges: list[Edge]) -> None:
         top = self.top
+        scans = (edge for edge in edges if edge.kind == t.EDGE_SCAN)
+        self._schedule_top_scans([_op(top[e.source], top[e.target], e.label, e) for e in scans])
         for edge in edges:
-            if edge.kind == t.EDGE_SCAN:
-                op = _op(top[edge.source], top[edge.target], edge.label, edge)
-                self.sections[t.TOP_SCANS].append(op)
-            elif edge.kind == t.EDGE_CALL:
+            if edge.kind == t.EDGE_CALL:
                 line = self._history(edge.source, t.TOP_WAITS, 1)
                 op = _op(line, top[edge.target], self.row[edge.label], edge)
                 self.sections[t.TOP_CALLS].append(op)
         self.sections[t.TOP_UNITS] = _unit_ops(edges, top)
+
+    def _schedule_top_scans(self, scans: list[Op]) -> None:
+        """Write each state after those that read it, as far as cycles allow."""
+        arriving: dict[int, list[Op]] = defaultdict(list)
+        targets: dict[int, list[int]] = defaultdict(list)
+        for op in scans:
+            arriving[op.target].append(op)
+            targets[op.source].append(op.target)
+        written, saved = set[int](), set[int]()
+        for group in components(self.top.values(), targets.__getitem__):
+            for state in reversed(group):
+                for op in sorted(arriving[state], key=lambda op: op.source != op.target):
+                    kind = 0 if state in written else t.SCALES if op.source == state else t.SETS
+                    if op.source in written:
+                        saved.add(op.source)
+                        kind |= t.READS_SAVED
+                    written.add(state)
+                    self.sections[t.TOP_SCANS].append(op._replace(kind=kind))
+        self.sections[t.TOP_SAVES] = list(map(Op, sorted(saved)))
+        self.sections[t.TOP_CLEARS] = [
+            Op(each) for each in self.top.values() if each not in written
+        ]
 
     def _schedule_rows(self, edges: list[Edge]) -> None:
         # Within a step, a unit edge waits for its source, and a call for the name that it calls.

@@ -74,6 +74,12 @@ def mul(first: Number, second: Number) -> Number:
 
 
 @inline
+def settled(product: Number) -> Number:
+    """Make a product fit to be stored without being added to anything."""
+    return product
+
+
+@inline
 def is_zero(value: Number) -> Any:
     return value == ZERO
 
@@ -143,6 +149,11 @@ def _wide_add(first: complex, second: complex) -> complex:
 @inline
 def _wide_mul(first: complex, second: complex) -> complex:
     return _paired(first.real * second.real, first.imag + second.imag)
+
+
+@inline
+def _wide_settled(product: complex) -> complex:
+    return _normalised(product.real, _larger(product.imag, WIDE_ZERO.imag))
 
 
 @inline
@@ -246,6 +257,7 @@ WIDE = Arithmetic(
         "ONE": complex(1, 0),
         "add": _wide_add,
         "mul": _wide_mul,
+        "settled": _wide_settled,
         "is_zero": _wide_is_zero,
         "log_of": _wide_log_of,
         "is_less": _wide_is_less,

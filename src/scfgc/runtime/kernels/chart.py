@@ -3,7 +3,7 @@
 from typing import Any, NamedTuple
 
 from ..tables import LINE_COUNT, SOURCE, TARGET, Integers
-from .arithmetic import ZERO, Number, Numbers, add, dot, is_zero, mul
+from .arithmetic import ZERO, Number, Numbers, add, dot, is_zero, mul, settled
 from .jit import along, at, inline
 
 # A span is the slots from LOW up to HIGH. An empty one has LOW above HIGH, so it needs no care.
@@ -122,7 +122,12 @@ def add_line(chart: Chart, target: int, source: int, weight: Number) -> None:
     low, high = chart.spans[at(source), LOW], chart.spans[at(source), HIGH]
     if low < high and not is_zero(weight):
         cells, stride = chart.cells, chart.stride
-        add_scaled(cells, target * stride + low, cells, source * stride + low, high - low, weight)
+        into, values = target * stride + low, source * stride + low
+        if is_live(chart, target):
+            add_scaled(cells, into, cells, values, high - low, weight)
+        else:
+            for index in along(high - low):
+                cells[at(into + index)] = settled(mul(weight, cells[at(values + index)]))
         cover(chart, target, low, high)
 
 

@@ -3,8 +3,23 @@
 Each holds one number for each lane, and a lane is an orientation. A chart with rows has one lane.
 """
 
-from ..tables import LABEL, SOURCE, START_TOP, TARGET, TOP_COUNT, TOP_SCANS, TOP_UNITS, Integers
-from .arithmetic import ONE, ZERO, Number, Numbers, add, mul
+from ..tables import (
+    KIND,
+    LABEL,
+    READS_SAVED,
+    SCALES,
+    SETS,
+    SOURCE,
+    START_TOP,
+    TARGET,
+    TOP_CLEARS,
+    TOP_COUNT,
+    TOP_SAVES,
+    TOP_SCANS,
+    TOP_UNITS,
+    Integers,
+)
+from .arithmetic import ONE, ZERO, Number, Numbers, add, mul, settled
 from .chart import (
     COLUMN,
     Chart,
@@ -12,6 +27,7 @@ from .chart import (
     add_products,
     add_scaled,
     clear,
+    copy_numbers,
     run_units,
     section,
 )
@@ -42,23 +58,42 @@ def read_step(step: Numbers, likelihoods: Numbers, views: Integers, first: int, 
 def scan_top(program: Program, chart: Chart, step: Numbers, before: Numbers) -> None:
     """Open the next column. It takes the last one's place, unless the chart keeps them all."""
     ops, weights, top, lanes = program.ops, program.weights, chart.top, chart.lanes
-    last = top_at(program, chart)
+    size, last = program.sections[TOP_COUNT] * lanes, top_at(program, chart)
     chart.counters[COLUMN] += 1
     column = top_at(program, chart)
-    for index in along(program.sections[TOP_COUNT] * lanes):
-        before[at(index)] = top[at(last + index)]
-        top[at(column + index)] = ZERO
     if lanes == 1:
-        # A loop of one turn would cost more than its body.
+        # With one number to a state, the tests and loops below would cost more than the sums.
+        for state in along(size):
+            before[at(state)] = top[at(last + state)]
+            top[at(column + state)] = ZERO
         for op in section(program, TOP_SCANS):
             value = mul(before[at(ops[at(op), SOURCE])], step[at(ops[at(op), LABEL])])
             cell = at(column + ops[at(op), TARGET])
             top[cell] = add(top[cell], mul(weights[at(op)], value))
-    else:
-        for op in section(program, TOP_SCANS):
-            source, target = ops[at(op), SOURCE] * lanes, column + ops[at(op), TARGET] * lanes
-            scan = ops[at(op), LABEL] * lanes
-            add_products(top, target, before, source, step, scan, lanes, weights[at(op)])
+        return
+    if column != last:
+        copy_numbers(top, column, top, last, size)
+    for op in section(program, TOP_SAVES):
+        state = ops[at(op), SOURCE] * lanes
+        copy_numbers(before, state, top, column + state, lanes)
+    for op in section(program, TOP_SCANS):
+        kind, weight, scan = ops[at(op), KIND], weights[at(op)], ops[at(op), LABEL] * lanes
+        source, target = ops[at(op), SOURCE] * lanes, column + ops[at(op), TARGET] * lanes
+        values, source = (before, source) if kind & READS_SAVED else (top, column + source)
+        if kind & SETS:
+            for lane in along(lanes):
+                value = mul(values[at(source + lane)], step[at(scan + lane)])
+                top[at(target + lane)] = settled(mul(weight, value))
+        elif kind & SCALES:
+            # Apart, because a loop whose source may be its target is not vectorised.
+            for lane in along(lanes):
+                value = mul(top[at(target + lane)], step[at(scan + lane)])
+                top[at(target + lane)] = settled(mul(weight, value))
+        else:
+            add_products(top, target, values, source, step, scan, lanes, weight)
+    for op in section(program, TOP_CLEARS):
+        state = column + ops[at(op), SOURCE] * lanes
+        clear(top, state, state + lanes)
 
 
 @inline
