@@ -29,12 +29,15 @@ class KernelCache:
 
     def load_overload(self, signature: Any, context: Any) -> Any:
         from numba.core.compiler import CompileResult
+        from numba.core.runtime import rtsys
 
         for path in self._paths(signature, context.codegen()):
             with suppress(Exception):
                 content = path.read_bytes()
                 checksum, payload = content[:_CHECKSUM_BYTES], content[_CHECKSUM_BYTES:]
                 if hashlib.sha256(payload).digest() == checksum:
+                    # All that machine code needs. Readying the compiler takes ten times as long.
+                    rtsys.initialize(context)
                     return CompileResult._rebuild(context, *pickle.loads(payload))
         return None
 
