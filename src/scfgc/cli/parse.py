@@ -1,4 +1,4 @@
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import chain, islice
 from pathlib import Path
 from typing import Annotated, Any
@@ -17,6 +17,11 @@ from .positions import Positions, with_option_groups
 from .wording import describe_orientation, describe_predictions
 
 MAX_PICTURED = 50
+_REPAIR_WORDINGS = {
+    "substituted": "{expected} seen as {seen} at step {position}",
+    "dropped": "{expected} dropped before step {position}",
+    "spurious": "spurious {seen} at step {position}",
+}
 
 
 @with_option_groups
@@ -25,8 +30,16 @@ def parse(
     source: options.Input = None,
     text: options.Text = None,
     *,
-    prefix: Annotated[bool, Option("--prefix", help="Give each prefix's log-probability.")] = False,
-    tree: Annotated[bool, Option("--tree", help="Give the most probable derivation.")] = False,
+    prefix: Annotated[
+        bool,
+        Option("--prefix", help="Give each prefix's log-probability, and each step's surprisal."),
+    ] = False,
+    tree: Annotated[
+        bool, Option("--tree", help="Give the most probable derivation, and its repairs.")
+    ] = False,
+    trees: Annotated[
+        int | None, Option(metavar="K", help="Give the K most probable distinct trees.")
+    ] = None,
     draw: Annotated[bool, Option("--draw", help="Draw that derivation as text.")] = False,
     svg: Annotated[
         Path | None, Option(metavar="FILE", help="Draw the derivations in an SVG file.")
@@ -52,7 +65,9 @@ def parse(
         pictured = list(islice(targets, MAX_PICTURED + 1))
         _write_picture(parser, pictured, svg)
         targets = chain(pictured, targets)
-    how = ParseOptions(prefix=prefix, tree=tree, draw=draw, next=next_step, fill=fill, jobs=jobs)
+    how = ParseOptions(
+        prefix=prefix, tree=tree, trees=trees, draw=draw, next=next_step, fill=fill, jobs=jobs
+    )
     records = progress(parse_each(parser, targets, how), len(read), "sequences")
     give_results(records, _describe, as_json, output)
 
@@ -81,8 +96,24 @@ def _describe(record: dict[str, Any]) -> str:
     lines = [f"{record['id']}: {counted(record['length'], 'step')}, {outcome}{within}"]
     if "prefix_log_probs" in record:
         lines.append("  prefixes: " + " ".join(f"{log:.6f}" for log in record["prefix_log_probs"]))
+        surprisals = (each for each in record["surprisals"] if each is not None)
+        lines.append("  surprisals: " + " ".join(f"{each:.6f}" for each in surprisals))
+        if record["status"] == "complete" and record["length"]:
+            lines.append(f"  log-probability per step: {record['log_prob_per_step']:.6f}")
     if record.get("tree"):
-        pose = describe_orientation(record.get("orientation"))
-        lines.append(f"  best tree, log-probability {record['tree_log_prob']:.10f}{pose}:")
-        lines += [f"  {line}" for line in record.get("drawing", record["tree"]).split("\n")]
+        lines += _describe_tree("best tree", record)
+    for rank, tree in enumerate(record.get("trees", ()), 1):
+        lines += _describe_tree(f"tree {rank}", tree)
     return "\n".join([*lines, *describe_predictions(record)])
+
+
+def _describe_tree(title: str, record: dict[str, Any]) -> Iterator[str]:
+    pose = describe_orientation(record.get("orientation"))
+    yield f"  {title}, log-probability {record['tree_log_prob']:.10f}{pose}:"
+    yield from (f"  {line}" for line in record.get("drawing", record["tree"]).split("\n"))
+    if record["repairs"]:
+        wordings = (
+            _REPAIR_WORDINGS[each["kind"]].format_map(each | {"seen": each["seen"] or "?"})
+            for each in record["repairs"]
+        )
+        yield "  repairs: " + "; ".join(wordings)

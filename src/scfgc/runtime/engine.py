@@ -248,6 +248,10 @@ class Engine:
         return scores
 
 
+def total_scale(evidence: Evidence) -> float:
+    return 0.0 if evidence.log_scales is None else math.fsum(evidence.log_scales.tolist())
+
+
 def _restore_scales(scores: Scores, evidence: Evidence, log_scales: Floats) -> None:
     scores.totals[:] += evidence.sequence_scales()[:, None, None]
     if len(scores.curves):

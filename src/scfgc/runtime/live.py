@@ -8,12 +8,12 @@ import numpy as np
 
 from .alphabet import Observations, Step
 from .classification import Classification, Method, Scoring, View
-from .engine import NO_CURVES
+from .engine import NO_CURVES, total_scale
 from .errors import InputError
 from .evidence import Evidence
 from .kernels.sweep import PREFIX
 from .shared_rows import SharedScans
-from .stream import Stream, total_scale
+from .stream import Stream
 from .tables import Floats
 
 

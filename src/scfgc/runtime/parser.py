@@ -93,7 +93,14 @@ class Parser:
         return [each for part in in_order(curves, self.batches(sequences), jobs) for each in part]
 
     def best_tree(self, sequence: Observations) -> Tree | None:
-        return self.viterbi.best_tree(self.encode(sequence))
+        return self.viterbi.best_tree(self.alphabet.steps(sequence))
+
+    def best_trees(self, sequence: Observations, k: int) -> list[Tree]:
+        """Return the `k` most probable trees in order, or all of them if there are fewer.
+
+        No two have the same brackets. Each is its brackets' most probable derivation.
+        """
+        return self.viterbi.best_trees(self.alphabet.steps(sequence), k)
 
     def next(self, sequence: Observations) -> Next | None:
         """Predict the next step's true terminal. None if no string starts this way."""

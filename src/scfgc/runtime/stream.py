@@ -1,13 +1,12 @@
 """Parsing a step at a time."""
 
-import math
 from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 
 from .alphabet import Observations, Step
-from .engine import BOTH, NO_CURVES, Engine
+from .engine import BOTH, NO_CURVES, Engine, total_scale
 from .evidence import Evidence
 from .kernels.arithmetic import PLAIN, WIDE, Arithmetic, Numbers, quiet_log
 from .kernels.sweep import PREFIX, RESUMES, SENTENCE
@@ -156,7 +155,3 @@ class Stream:
         return inside.advance(
             self._memory, evidence, rows, views, results, self._job, self._log_scale
         )
-
-
-def total_scale(evidence: Evidence) -> float:
-    return 0.0 if evidence.log_scales is None else math.fsum(evidence.log_scales.tolist())

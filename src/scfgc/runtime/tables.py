@@ -26,6 +26,7 @@ ROOT_ROW, START_TOP, FINAL_TOP = 0, 0, 1
 
 # The columns of `edges` and `ops`, and those that only one of them has.
 SOURCE, TARGET, LABEL, KIND = range(4)
+# IN_CYCLE is the number of the cycle of unit edges, from 1, or 0.
 HEAD_FROM, MARKS_FROM, MARKS_TO, IN_CYCLE = range(4, 8)
 EXTRA, EDGE = 4, 5
 
@@ -140,11 +141,16 @@ class Tables:
     choice_weights: Floats
     # SPLICED, NAMED or LEAF; an index into `names`; the length of the body.
     productions: Integers
+    # The productions that insert a spurious step.
+    spurious: Integers
     # Kind, index.
     marks: Integers
     # Entry, first mark, end of marks; and that way's share of the entry. The best way is first.
     empties: Integers
     empty_shares: Floats
+    # The log of each way's best derivation, and each entry's cycle from 1, or 0 if it is in none.
+    empty_logs: Floats
+    empty_cycles: Integers
     # The automaton, sorted by target; and the logs of each edge's total and best weights.
     edges: Integers
     edge_logs: Floats

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable, Iterator
+from itertools import pairwise
 from typing import Unpack
 
 from ..compiler.loading import GrammarLike, load
@@ -12,6 +13,7 @@ from ..runtime.alphabet import Steps
 from ..runtime.evidence import in_batches
 from ..runtime.parallel import in_order
 from ..runtime.parser import Parser
+from ..runtime.viterbi import Tree, check_tree_count
 from ..tracking.tracklets import Stepping
 from .targets import Source, StepOptions, read_targets
 
@@ -19,6 +21,7 @@ from .targets import Source, StepOptions, read_targets
 class ParseOptions(StepOptions, total=False):
     prefix: bool
     tree: bool
+    trees: int | None
     draw: bool
     next: bool
     fill: bool
@@ -41,6 +44,9 @@ def parse(
 
 
 def parse_each(parser: Parser, targets: Iterable[Target], how: ParseOptions) -> Iterator[Record]:
+    if (count := how.get("trees")) is not None:
+        check_tree_count(count)
+
     def parse_batch(batch: list[Target]) -> list[Record]:
         sequences = [parser.fuse(target.sensors) for target in batch]
         scored = zip(batch, sequences, parser.log_probs(sequences).tolist(), strict=True)
@@ -55,7 +61,8 @@ def parse_each(parser: Parser, targets: Iterable[Target], how: ParseOptions) -> 
 
 
 def _fields(parser: Parser, steps: Steps, log_prob: float, how: ParseOptions) -> Record:
-    record: Record = {"log_prob": log_prob, "status": "complete"}
+    per_step = log_prob / len(steps) if len(steps) else None
+    record: Record = {"log_prob": log_prob, "log_prob_per_step": per_step, "status": "complete"}
     if log_prob == -math.inf:
         verdict = parser.verdict(steps)
         record |= {"status": verdict.status, "expected": verdict.expected}
@@ -65,16 +72,31 @@ def _fields(parser: Parser, steps: Steps, log_prob: float, how: ParseOptions) ->
     if parser.beam:
         record["beam"] = parser.beam
     if how.get("prefix"):
-        record["prefix_log_probs"] = parser.prefix_log_probs(steps).tolist()
-    if how.get("tree") or how.get("draw"):
-        best = parser.best_tree(steps)
-        record |= {"tree": best and str(best), "tree_log_prob": best and best.log_prob}
-        if len(parser.alphabet.orientations) > 1:
-            record["orientation"] = best and best.orientation._asdict()
-        if how.get("draw"):
-            record["drawing"] = best and best.draw()
+        logs = record["prefix_log_probs"] = parser.prefix_log_probs(steps).tolist()
+        # After an impossible step, nothing is more or less surprising.
+        record["surprisals"] = [
+            before - after if before > -math.inf else None
+            for before, after in pairwise([0.0, *logs])
+        ]
+    draws, count = bool(how.get("draw")), how.get("trees")
+    if how.get("tree") or (draws and not count):
+        record |= _tree_fields(parser, parser.best_tree(steps), draws)
+    if count:
+        record["trees"] = [
+            _tree_fields(parser, each, draws) for each in parser.best_trees(steps, count)
+        ]
     if how.get("next"):
         record |= next_fields(parser.next(steps))
     if how.get("fill"):
         record |= filled_fields(parser.fill(steps, record["status"] == "prefix"), parser.terminals)
+    return record
+
+
+def _tree_fields(parser: Parser, tree: Tree | None, draws: bool) -> Record:
+    record: Record = {"tree": tree and str(tree), "tree_log_prob": tree and tree.log_prob}
+    if len(parser.alphabet.orientations) > 1:
+        record["orientation"] = tree and tree.orientation._asdict()
+    record["repairs"] = tree and [each._asdict() for each in tree.repairs]
+    if draws:
+        record["drawing"] = tree and tree.draw()
     return record

@@ -9,7 +9,7 @@ import numpy as np
 from ...runtime import tables as t
 from ..checks.settings import Settings
 from ..conjunctions import Conjunction, reflection, rotation
-from ..grammar import Grammar
+from ..grammar import Grammar, Outcome
 from ..graphs import components
 from .automaton import Edge
 from .emission import Emission
@@ -45,7 +45,10 @@ def pack(
     ways = [(entry, way) for entry, own in enumerate(empties.ways) for way in own]
     empty_rows = [(entry, *bounds(way.marks)) for entry, way in ways]
     number = schedule.row | {node: len(schedule.row) + at for node, at in schedule.top.items()}
-    cyclic = _cyclic_units(schedule.automaton.edges)
+    units = [edge for edge in schedule.automaton.edges if edge.kind == t.EDGE_UNIT]
+    cycles = _cycles((edge.source, edge.target) for edge in units)
+    cyclic = {e: cycles[e.source] for e in units if cycles.get(e.source) == cycles.get(e.target, 0)}
+    empty_cycles = _cycles((entry, needed) for entry, way in ways for needed in way.needs)
     # The backtracker takes the first edge that ties, and must not be led round a cycle.
     edges = sorted(
         schedule.automaton.edges, key=lambda e: (number[e.target], e in cyclic, _productions_of(e))
@@ -57,7 +60,7 @@ def pack(
             number[edge.label] if edge.kind == t.EDGE_CALL else edge.label,
             edge.kind,
             *bounds(edge.head, edge.marks),
-            edge in cyclic,
+            cyclic.get(edge, 0),
         )
         for edge in edges
     ]
@@ -87,9 +90,16 @@ def pack(
         choices=_integers([(scan, each.terminal, each.production) for scan, each in choices], 3),
         choice_weights=_floats(each.weight for _, each in choices),
         productions=_integers(productions, 3),
+        spurious=np.array(_insertions(grammar), np.int32),
         marks=_integers(marks, 2),
         empties=_integers(empty_rows, 3),
         empty_shares=_floats(empties.share(entry, way) for entry, way in ways),
+        empty_logs=_floats(
+            way.log_best + sum(empties.log_bests[each] for each in way.needs) for _, way in ways
+        ),
+        empty_cycles=np.array(
+            [empty_cycles.get(at, 0) for at in range(len(empties.ways))], np.int32
+        ),
         edges=_integers(edge_rows, 8),
         edge_logs=np.array([(edge.log_sum, edge.log_best) for edge in edges]).reshape(-1, 2),
         ops=_integers([(*op[:5], edge_number.get(id(op.call), -1)) for op in ops], 6),
@@ -114,14 +124,21 @@ def _productions_of(edge: Edge) -> list[int]:
     return [index for kind, index in edge.head + edge.marks if kind in (t.MARK_OPEN, t.MARK_WRAP)]
 
 
-def _cyclic_units(edges: list[Edge]) -> set[Edge]:
-    units = [edge for edge in edges if edge.kind == t.EDGE_UNIT]
+def _cycles(links: Iterable[tuple[int, int]]) -> dict[int, int]:
+    """Return the number, from 1, of each node's cycle, for the nodes that are in one."""
     targets = defaultdict(list)
-    for edge in units:
-        targets[edge.source].append(edge.target)
+    for source, target in links:
+        targets[source].append(target)
     groups = components(list(targets), targets.__getitem__)
-    group_of = {node: index for index, nodes in enumerate(groups) for node in nodes}
-    return {edge for edge in units if group_of[edge.source] == group_of[edge.target]}
+    cyclic = (nodes for nodes in groups if len(nodes) > 1 or nodes[0] in targets[nodes[0]])
+    return {node: number for number, nodes in enumerate(cyclic, 1) for node in nodes}
+
+
+def _insertions(grammar: Grammar) -> list[int]:
+    productions = (each for own in grammar.productions.values() for each in own)
+    return [
+        at for at, each in enumerate(productions) if each.written_as == Outcome("spurious", True)
+    ]
 
 
 def _describe_turns(grammar: Grammar, ring: Sequence[str]) -> list[list[int]]:

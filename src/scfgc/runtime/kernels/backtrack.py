@@ -21,7 +21,7 @@ from .jit import at, inline, kernel
 # In the path, where the innermost call began.
 CALL_BEGINS = -1
 # Scores this close, relative to their size, differ only by rounding.
-_TIE = 1e-13
+TIE = 1e-13
 
 
 @kernel
@@ -52,8 +52,8 @@ def backtrack(
             path[length] = CALL_BEGINS
             length += 1
             continue
-        goal = _score(top, kept, store, state, origin, column)
-        goal -= _TIE * (1 + abs(goal))
+        goal = item_log(top, kept, store, state, origin, column)
+        goal -= TIE * (1 + abs(goal))
         best, best_edge, best_slot = -math.inf, 0, 0
         for edge in range(arrivals[state], arrivals[state + 1]):
             source, label, kind = edges[edge, SOURCE], edges[edge, LABEL], edges[edge, KIND]
@@ -61,16 +61,16 @@ def backtrack(
             if kind == EDGE_CALL:
                 first = max(kept[column, label, LOW], 0 if state >= rows else origin + 1)
                 for split in range(first, kept[column, label, HIGH]):
-                    joined = _score(top, kept, store, source, origin, column_of[split])
-                    joined += _score(top, kept, store, label, split, column)
+                    joined = item_log(top, kept, store, source, origin, column_of[split])
+                    joined += item_log(top, kept, store, label, split, column)
                     if joined > score:
                         score, slot = joined, split
                         if score + logs[edge] >= goal:
                             break
             elif kind != EDGE_SCAN:
-                score = _score(top, kept, store, source, origin, column)
+                score = item_log(top, kept, store, source, origin, column)
             elif column:
-                score = _score(top, kept, store, source, origin, column - 1)
+                score = item_log(top, kept, store, source, origin, column - 1)
                 score += likelihoods[codes[column - 1], view[label]]
             if score + logs[edge] > best:
                 best, best_edge, best_slot = score + logs[edge], edge, slot
@@ -90,7 +90,7 @@ def backtrack(
 
 
 @inline
-def _score(
+def item_log(
     top: Floats, kept: Integers, store: Floats, state: int, origin: int, column: int
 ) -> float:
     if state >= kept.shape[1]:
