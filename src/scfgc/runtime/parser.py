@@ -15,6 +15,7 @@ from .errors import InputError
 from .evidence import Evidence, in_batches, several
 from .expectation import InsideOutside
 from .fusion import Fusion, Weights, fuse_steps, sensor_weights
+from .kernels.arithmetic import WIDE
 from .kernels.sweep import PREFIX, SENTENCE
 from .parallel import in_order
 from .stream import Next, Stream
@@ -43,6 +44,7 @@ class Parser:
 
     A sequence is a list of steps, each a symbol, a map from symbols to likelihoods, or None for
     unknown. It may also be a steps-by-symbols array, or symbol text such as "a a b" or "aab".
+    With several channels, a step such as "left&lift" has a symbol in each that is known.
     """
 
     def __init__(self, tables: Tables, beam: float | None = None) -> None:
@@ -64,7 +66,8 @@ class Parser:
 
     @property
     def terminals(self) -> tuple[str, ...]:
-        return self.tables.terminals
+        """What a step can truly be, in every channel: the columns of `fill`."""
+        return self.alphabet.true_symbols
 
     def log_prob(self, sequence: Observations) -> float:
         return float(self.engine.score(self.encode(sequence)).totals[0, -1, SENTENCE])
@@ -90,18 +93,28 @@ class Parser:
         return [each for part in in_order(curves, self.batches(sequences), jobs) for each in part]
 
     def best_tree(self, sequence: Observations) -> Tree | None:
-        return self.viterbi.best_tree(self.encode(sequence))
+        return self.viterbi.best_tree(self.alphabet.steps(sequence))
+
+    def best_trees(self, sequence: Observations, k: int) -> list[Tree]:
+        """Return the `k` most probable trees in order, or all of them if there are fewer.
+
+        No two have the same brackets. Each is its brackets' most probable derivation.
+        """
+        return self.viterbi.best_trees(self.alphabet.steps(sequence), k)
 
     def next(self, sequence: Observations) -> Next | None:
         """Predict the next step's true terminal. None if no string starts this way."""
-        stream = self.stream()
+        stream = Stream(self.engine, WIDE)
         stream.extend(sequence)
         return stream.next()
 
     def fill(self, sequence: Observations, unfinished: bool = False) -> Floats | None:
         """Return each step's posterior over `terminals`, or None if the sequence is impossible."""
-        found = self.inside_outside.expect(self.encode(sequence), unfinished)
-        return found.filled if found.log_probs[0] > -math.inf else None
+        steps = self.alphabet.steps(sequence)
+        found = self.inside_outside.expect(self.encode(steps), unfinished)
+        if found.log_probs[0] == -math.inf:
+            return None
+        return self.alphabet.fill_channels(found.filled, steps)
 
     def stream(self) -> Stream:
         return Stream(self.engine)
@@ -109,7 +122,7 @@ class Parser:
     def verdict(self, sequence: Observations) -> Verdict:
         steps = self.alphabet.steps(sequence)
         possible = int(np.isfinite(self.prefix_log_probs(steps)).sum())
-        stream = self.stream()
+        stream = Stream(self.engine, WIDE)
         stream.extend(steps[:possible])
         if possible == len(steps) and stream.log_prob > -math.inf:
             return Verdict("complete")
@@ -122,7 +135,7 @@ class Parser:
             )
         cause = f"expected {wanted}"
         if isinstance(steps, list) and isinstance(step := steps[possible], str):
-            known = step in self.alphabet.index
+            known = self.alphabet.columns_of(step)
             cause = (
                 f"{cause}, not {step!r}" if known else f"{step!r} is not in the alphabet; {cause}"
             )

@@ -19,13 +19,14 @@ Flags = NDArray[np.bool_]
 Points = NDArray[np.complex128]
 
 # Raise this with any change to the tables. Modules that hold another layout recompile.
-LAYOUT = 1
+LAYOUT = 2
 
 # Row state 0 opens every call. Top states are numbered after the rows, with these two first.
 ROOT_ROW, START_TOP, FINAL_TOP = 0, 0, 1
 
 # The columns of `edges` and `ops`, and those that only one of them has.
 SOURCE, TARGET, LABEL, KIND = range(4)
+# IN_CYCLE is the number of the cycle of unit edges, from 1, or 0.
 HEAD_FROM, MARKS_FROM, MARKS_TO, IN_CYCLE = range(4, 8)
 EXTRA, EDGE = 4, 5
 
@@ -38,7 +39,9 @@ SPLICED, NAMED, LEAF = range(3)
 
 # The sections of `ops`, each with its SOURCE, TARGET and LABEL. A line is a row of the grid.
 (
-    TOP_SCANS,  # state, state, scan
+    TOP_SCANS,  # state, state, scan; by target, with a KIND as below
+    TOP_SAVES,  # state, which some scan reads after another has written it
+    TOP_CLEARS,  # state, which no scan writes
     TOP_CALLS,  # history line, state, called row
     TOP_UNITS,  # state, state
     TOP_WAITS,  # state, history line
@@ -54,7 +57,11 @@ SPLICED, NAMED, LEAF = range(3)
     FUTURE_UNITS,  # future line, future line
     ROW_FUTURES,  # row, future line
     SECTION_COUNT,
-) = range(16)
+) = range(18)
+
+# The top scans can run within one column. The first for each target SETS it, or SCALES it if it is
+# a loop, and the others add to it. One that READS_SAVED takes its source from TOP_SAVES' copy.
+SETS, SCALES, READS_SAVED = 1, 2, 4
 
 (
     STAGE_UNIT,  # row, row
@@ -76,11 +83,44 @@ class Orientation(NamedTuple):
     mirrored: bool
 
 
+class Amount(NamedTuple):
+    """Seconds or metres, unless it is `bare`: written with no unit, and so in the input's own."""
+
+    value: float
+    bare: bool
+
+
+class Measure(NamedTuple):
+    """A quantity, cut into named bands."""
+
+    # speed, turn, altitude, climb, distance or column.
+    source: str
+    # As written. With none, the edges are in the input's own units.
+    unit: str | None
+    over: Amount | None
+    bands: tuple[str, ...]
+    # Rising, in m, m/s, deg/s, deg/m or deg. A text column has none.
+    edges: tuple[float, ...]
+    column: str | None
+    # What a distance is measured to, as WKT or GeoJSON.
+    geometry: str | None
+
+    @property
+    def is_text(self) -> bool:
+        return not self.edges
+
+
 @dataclass(frozen=True, eq=False)
 class Tables:
     # The text of each file, main first, by its path from the main file's folder.
     sources: Mapping[str, str]
+    # What the scans read: the true symbols or, with several channels, conjunctions of them.
     terminals: tuple[str, ...]
+    # Each channel's true symbols, the main channel first. Empty unless there are several.
+    channels: tuple[tuple[str, ...], ...]
+    measures: tuple[Measure, ...]
+    step: Amount | None
+    every: Amount | None
     missing: str | None
     directions: tuple[str, ...]
     still: str | None
@@ -88,7 +128,12 @@ class Tables:
     mirrors: bool
     prior: float
     names: tuple[str, ...]
-    # Terminal, symbol; and the probability of seeing the one as the other.
+    # For each terminal, what it becomes when turned one place, and when reflected.
+    turns: Integers
+    # Terminal, true symbol; and its probability there. A channel that is not listed is free.
+    factors: Integers
+    factor_weights: Floats
+    # True symbol, symbol; and the probability of seeing the one as the other.
     emissions: Integers
     emission_weights: Floats
     # Scan, terminal, production or -1; and the terminal's probability in that scan.
@@ -96,11 +141,16 @@ class Tables:
     choice_weights: Floats
     # SPLICED, NAMED or LEAF; an index into `names`; the length of the body.
     productions: Integers
+    # The productions that insert a spurious step.
+    spurious: Integers
     # Kind, index.
     marks: Integers
     # Entry, first mark, end of marks; and that way's share of the entry. The best way is first.
     empties: Integers
     empty_shares: Floats
+    # The log of each way's best derivation, and each entry's cycle from 1, or 0 if it is in none.
+    empty_logs: Floats
+    empty_cycles: Integers
     # The automaton, sorted by target; and the logs of each edge's total and best weights.
     edges: Integers
     edge_logs: Floats

@@ -179,11 +179,11 @@ class Smoother:
         lengths, durations = (each[1:][~restarts[2:] & ~restarts[1:-1]] for each in fixes.moves)
         durations = durations / self.interval
         variance = max(float(np.mean(lengths**2 / durations)) / 2, 1e-300)
-        # The filter pays for not knowing the first velocity, so this pays the same.
+        # The filter pays for not knowing the first velocity, so this pays a part of that.
         return (
             -len(lengths) * math.log(variance)
             - float(np.log(durations).sum())
-            - math.log(len(lengths))
+            - math.log(len(lengths)) / 2
         )
 
     def _within_drift(self) -> bool:
