@@ -27,7 +27,7 @@ def parser_for(request, run, write, tmp_path, monkeypatch):
     return build
 
 
-@each_case("probabilities")
+@each_case("probabilities", "language")
 def test_probabilities(case, parser_for):
     parser = parser_for(case["grammar"])
     assert parser.log_prob(case["symbols"]) == close(case["log_prob"])
@@ -37,7 +37,7 @@ def test_probabilities(case, parser_for):
     assert (parser.best_tree(case["symbols"]) is None) == (case["log_prob"] is None)
 
 
-@each_case("probabilities")
+@each_case("probabilities", "language")
 @pytest.mark.parametrize("as_module", [False, True])
 def test_probabilities_on_the_command_line(case, as_module, run, write):
     grammar = write("g.scfg", case["grammar"])

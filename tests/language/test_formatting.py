@@ -11,7 +11,7 @@ from support.random_grammars import random_spec, source_text
 from scfgc.compiler.pipeline import check_text
 from scfgc.language.includes import grammar_files_in, read_text
 from scfgc.language.printer import format_text
-from scfgc.language.reader import tokenize
+from scfgc.language.tokens import tokenize
 
 GRAMMARS = Path(__file__).parents[2] / "grammars"
 MESSY = "S→a   b[ .25 ]|c # why\n"

@@ -10,8 +10,8 @@ def read_cases(name):
     return [json.loads(line) for line in lines]
 
 
-def each_case(name):
-    cases = read_cases(name)
+def each_case(*names):
+    cases = [case for name in names for case in read_cases(name)]
     return pytest.mark.parametrize(
         "case", cases, ids=[str(c.get("name", "")) or None for c in cases]
     )

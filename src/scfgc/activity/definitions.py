@@ -37,7 +37,7 @@ def find_activities(checked: Checked, names: Iterable[str] | None = None) -> Act
         ]
     else:
         unique = dict.fromkeys([names] if isinstance(names, str) else names)
-        found = [Activity(name, (name,), _uses(checked, grammar, name)) for name in unique]
+        found = [_named(checked, grammar, name) for name in unique]
     if not any(
         isinstance(part, Terminal) for each in found for part in grammar.parts_below(each.body)
     ):
@@ -46,21 +46,34 @@ def find_activities(checked: Checked, names: Iterable[str] | None = None) -> Act
     return Activities(grammar, [each._replace(prior=each.prior / total) for each in found])
 
 
-def _uses(checked: Checked, grammar: Grammar, name: str) -> Fraction:
-    """Return how often a derivation is expected to use the name, other than inside itself."""
+def _named(checked: Checked, grammar: Grammar, name: str) -> Activity:
+    """Its prior is how often a derivation is expected to use the name, other than inside itself.
+
+    A name with instances, turns or reflections is their mixture, which is added to the grammar.
+    """
     if name not in checked.names.rules:
         guess = nearest(name, checked.names.rules)
         help = f"did you mean {guess}?" if guess else "an activity is a name that has rules"
         raise InputError(f"the grammar has no nonterminal {name!r}; {help}")
-    if name not in grammar.productions:
-        raise InputError(f"{grammar.start} never leads to {name}: use it in a rule, or drop it")
+    copies = dict.fromkeys(n for n in grammar.productions if grammar.shown_as.get(n, n) == name)
+    if not copies:
+        where = "use it in a rule" + " and not only beside `&` or `!`" * bool(grammar.channels)
+        raise InputError(f"{grammar.start} never leads to {name}: {where}, or drop it")
     damping = 1.0 if checked.summary()["expected_length"] is not None else _JUST_BELOW_ONE
     links = [
         Link.of(user, part, math.log(each.probability * damping))
         for user, productions in grammar.productions.items()
-        if user != name
+        if user not in copies
         for each in productions
         for part in each.body
         if isinstance(part, str)
     ]
-    return Fraction(math.exp(spread(links, grammar.start)[name]))
+    logs = spread(links, grammar.start)
+    uses = {copy: Fraction(math.exp(logs[copy])) for copy in copies if copy in logs}
+    total = sum(uses.values(), Fraction())
+    if len(uses) == 1:
+        return Activity(name, (*uses,), total)
+    mixture = grammar.add_helper(name)
+    for copy, share in uses.items():
+        grammar.add(mixture, (copy,), share / total)
+    return Activity(name, (mixture,), total)

@@ -101,7 +101,7 @@ class ActivityStream(ABC):
             yield from map(self.feed, steps)
             return
         likelihoods = alphabet.weigh(steps)
-        shown = steps.table if isinstance(steps, Likelihoods) else steps
+        shown = steps.shown if isinstance(steps, Likelihoods) else steps
         for first in range(0, len(steps), _STEPS_AT_ONCE):
             part = slice(first, first + _STEPS_AT_ONCE)
             rows = self._wrapper.groups.rows(likelihoods.table[part])

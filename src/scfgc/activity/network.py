@@ -168,21 +168,23 @@ class _Network:
             turning = [Node("Orientation", states, [], lambda: np.full(poses, 1 / poses))]
         yield from turning
 
-        def seen() -> Floats:
+        def seen(columns: list[int]) -> Floats:
             items = (self.spans.items[each.item][0] for each in self.splits[1])
-            places = [alphabet.index[each.name] for each in items if isinstance(each, Terminal)]
-            table = np.pad(
-                alphabet.emission.dense.T[alphabet.turned[:, places]], ((0, 0), (1, 0), (1, 0))
-            )
+            places = [alphabet.terminal_index[e.name] for e in items if isinstance(e, Terminal)]
+            chances = alphabet.emission.dense[columns].T[alphabet.turned[:, places]]
+            table = np.pad(chances, ((0, 0), (1, 0), (1, 0)))
             table[:, 0, 0] = 1
             return table
 
-        states = [nothing, *alphabet.symbols]
         for step, terminal in enumerate(terminals, 1):
-            if terminal:
-                yield Node(f"Step_{step}", states, [*turning, terminal], seen)
-            else:
-                yield Node(f"Step_{step}", states, [], lambda: np.eye(1, len(states)))
+            # Given the terminal, the channels are independent.
+            for channel, columns in enumerate(alphabet.channels, 1):
+                name = f"Step_{step}" + f"_{channel}" * (len(alphabet.channels) > 1)
+                states = [nothing, *(alphabet.symbols[each] for each in columns)]
+                if terminal:
+                    yield Node(name, states, [*turning, terminal], partial(seen, columns))
+                else:
+                    yield Node(name, states, [], partial(np.eye, 1, len(states)))
 
     def _spelling(self, item: int) -> str:
         parts = self.spans.items[item]

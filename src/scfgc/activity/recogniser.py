@@ -93,7 +93,7 @@ class Recogniser:
         return step
 
     def _records(self, steps: Any, estimate: Estimate, number: int) -> list[Record]:
-        step = self.shown(getattr(steps, "table", steps)[number - 1])
+        step = self.shown(getattr(steps, "shown", steps)[number - 1])
         return [{"id": 1, "step": number, "symbol": step} | self.fields(estimate)]
 
     @cached_property

@@ -23,6 +23,9 @@ from .definitions import Activities, Activity
 # another, each with its own terminals; or the same, stopping at any step.
 Form = Literal["single", "series", "cut short"]
 
+# Steps such as `left&lift` can be countless.
+_MOST_KEPT_ROWS = 50_000
+
 
 class Wrapper:
     """Each terminal stands for one of the author's, its `source`, and may have an `owner`."""
@@ -48,7 +51,13 @@ class Wrapper:
         self._symbol_rows: dict[str | None, Numbers] = {}
 
     def row(self, step: Step) -> Numbers:
-        if step is None or (isinstance(step, str) and step in self.alphabet.index):
+        if isinstance(step, str) and step in self._symbol_rows:
+            return self._symbol_rows[step]
+        if step is None or (
+            isinstance(step, str)
+            and self.alphabet.columns_of(step)
+            and len(self._symbol_rows) < _MOST_KEPT_ROWS
+        ):
             if step not in self._symbol_rows:
                 self._symbol_rows[step] = self.groups.rows(self.alphabet.weigh([step]).table)
             return self._symbol_rows[step]

@@ -36,6 +36,11 @@ class Conjunction(NamedTuple):
         factors = ("/".join(each.symbol for each in own) for own in likeliest_first)
         return CHANNEL_JOINT.join(factors) or ANY_STEP
 
+    @property
+    def choices(self) -> set[Hashable]:
+        inner = (option.uses for factor in self.factors for option in factor)
+        return {choice for uses in (self.uses, *inner) for choice, _ in uses}
+
     def renamed(self, symbols: Mapping[str, str]) -> "Conjunction":
         factors = (
             frozenset(each._replace(symbol=symbols.get(each.symbol, each.symbol)) for each in own)

@@ -14,9 +14,11 @@ from ..runtime.parser import Parser
 from .checks.alphabet import check_alphabet
 from .checks.conditioning import condition
 from .checks.consistency import Consistency
+from .checks.measures import check_measures
 from .checks.names import Names, is_fragment, resolve_names
 from .checks.normalise import Shares, normalise
 from .checks.settings import Settings, merge_directives
+from .checks.steps import check_steps
 from .checks.sugar import lower_sugar
 from .grammar import Grammar, TooLarge
 from .passes.automaton import build_automaton
@@ -24,13 +26,18 @@ from .passes.calls import choose_calls
 from .passes.emission import build_emission
 from .passes.empties import find_empties
 from .passes.first_steps import fold_first_steps
+from .passes.joining import join_channels
 from .passes.left_recursion import turn_left_recursion
+from .passes.mirrors import expand_mirrors
 from .passes.narrowing import narrow_calls
 from .passes.packing import pack
 from .passes.preterminals import fold_preterminals
 from .passes.robustness import add_robustness, keep_reachable
+from .passes.rotations import expand_rotations
 from .passes.schedule import Schedule
 from .passes.shortcuts import take_shortcuts
+from .passes.shuffles import expand_shuffles
+from .passes.templates import expand_templates
 
 # The errors that leave a grammar's figures known.
 LEAVE_FIGURES = (Code.NEVER_ENDS, Code.INCONSISTENT)
@@ -88,17 +95,32 @@ def check_unit(unit: Unit, findings: Findings) -> Checked:
     names = resolve_names(unit, settings, findings)
     if names.start or not is_fragment(unit):
         check_alphabet(names.terminals, settings, findings)
+    check_measures(settings, findings)
     shares = normalise(names, settings, findings)
     checked = Checked(unit, findings, settings, names, shares)
     if names.start:
         with _reporting_limits(checked):
-            grammar = condition(
-                lower_sugar(names, shares, findings), settings, shares.faulty, findings
-            )
-            consistency = Consistency(grammar, shares.faulty)
-            consistency.report(shares, findings)
-            checked.grammar, checked.consistency = grammar, consistency
+            if grammar := _plain_grammar(checked):
+                consistency = Consistency(grammar, shares.faulty)
+                consistency.report(shares, findings)
+                checked.grammar, checked.consistency = grammar, consistency
+    # Each copy of a rule finds its mistakes again.
+    findings[:] = {(each.kind, each.span, each.message): each for each in findings}.values()
     return checked
+
+
+def _plain_grammar(checked: Checked) -> Grammar | None:
+    settings, findings, faulty = checked.settings, checked.findings, checked.shares.faulty
+    draft = lower_sugar(checked.names, checked.shares, settings, findings)
+    if not expand_templates(draft, findings):
+        return None
+    expand_mirrors(draft)
+    expand_rotations(draft)
+    expand_shuffles(draft)
+    check_steps(draft, faulty, findings)
+    draft.grammar = condition(draft.grammar, settings, faulty, findings)
+    join_channels(draft, settings, faulty)
+    return draft.grammar
 
 
 def lower(
@@ -106,6 +128,9 @@ def lower(
 ) -> Parser:
     """Compile a plain grammar. `settings` give its ring, orientations, noise and prior."""
     settings = settings or Settings()
+    if grammar.channels:
+        # The sides of `&` keep their rules, for training, but their symbols are no terminals.
+        grammar = keep_reachable(grammar)
     rules = turn_left_recursion(fold_preterminals(grammar))
     rules, called = narrow_calls(rules, choose_calls(rules))
     empties = find_empties(rules)

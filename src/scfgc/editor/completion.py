@@ -5,9 +5,9 @@ from typing import NamedTuple
 from ..compiler.pipeline import Checked
 from ..language.directives import FORMS
 from ..language.includes import is_grammar_name
-from ..language.reader import tokenize
 from ..language.source import Span
 from ..language.syntax import EPSILON, Rule, quote, symbols_in
+from ..language.tokens import tokenize
 from .hover import spelling
 from .project import path_of
 

@@ -40,8 +40,8 @@ class ScfgLexer(Lexer):
     def get_tokens_unprocessed(self, text: str) -> Iterator[tuple[int, Any, str]]:
         # Pygments imports every plug-in to look for a lexer, so Lark waits until now.
         from ..language.directives import FORMS
-        from ..language.reader import tokenize
         from ..language.syntax import EPSILON
+        from ..language.tokens import tokenize
 
         tokens = list(tokenize(text))
         done, directive = 0, ""

@@ -23,6 +23,7 @@ makes just these changes, where the meaning is sure:
 | `//` at the start of a line that is no rule | `#` |
 | `%terminals a, b`, `%directions n, e, s, w` | the same without commas |
 | `%include _sensor.scfg` | `%include "_sensor.scfg"` |
+| `{1 min,}`, `%every 2 s` | `{1min,}`, `%every 2s` |
 | `%Start`, `%normalise` | `%start`, `%normalize` |
 
 Guesses, such as the nearest name to a misspelt one, are quick fixes in [an editor](editors.md)."""
@@ -134,6 +135,55 @@ class Code(Enum):
         "S -> a{1000000}",
         "S -> a+@0.999999",
     )
+    BAD_MEASURE = (
+        "E017",
+        "A measure cuts one of the known sources into bands, at edges that rise. Each band's name "
+        "belongs to that measure alone. A grammar with a measure cannot have `%repeat`.",
+        "%measure speed in kn: fast < 6 < medium < 2 < slow\nS -> slow+ fast",
+        "%measure speed in kn: slow < 2 < medium < 6 < fast\nS -> slow+ fast",
+    )
+    BAD_GEOMETRY = (
+        "E018",
+        "A distance is measured to WKT in quotes, or to a `.geojson`, `.json` or `.wkt` file "
+        "beside the grammar. The geometry must be valid, and not empty.",
+        '%measure distance to "POINT (50)": near < 20 < far\nS -> far+ near',
+        '%measure distance to "POINT (50 110)": near < 20 < far\nS -> far+ near',
+    )
+    BAD_UNIT = (
+        "E019",
+        "A unit touches its number. A count or a mean in time needs `%every`, and one in length "
+        "needs `%step`, with a unit. A mean cannot be below the least count.",
+        "%step 50m\nS -> a{1min,}",
+        "%every 2s\nS -> a{1min,}",
+    )
+    NOT_ONE_STEP = (
+        "E020",
+        "Each side of `&`, what follows `!`, and whatever is repeated for a time or a length "
+        "must always derive exactly one step.",
+        "%every 2s\nS -> (a b)+@1min",
+        "%every 2s\nS -> (a | b)+@1min",
+    )
+    BAD_CHANNELS = (
+        "E021",
+        "The sides of `&` speak of different channels. What follows `!` speaks of one channel, "
+        "and leaves some of its symbols.",
+        "%measure climb: sink < 0 < lift\n%terminals a b\nS -> a & b",
+        "%measure climb: sink < 0 < lift\n%terminals a b\nS -> a & lift",
+    )
+    BAD_CALL = (
+        "E022",
+        "A rule with parameters is called with one argument for each, in a bracket that touches "
+        "its name. It cannot be the start symbol, and its instances must be finite in number.",
+        "S -> Pair(a)\nPair(x, y) -> x y",
+        "S -> Pair(a, b)\nPair(x, y) -> x y",
+    )
+    BAD_TURN = (
+        "E023",
+        "`rotate` needs `%directions`, and an angle that lands on them. A reflection needs "
+        "directions or a measure of `turn`, whose edges must be symmetric about 0.",
+        "%directions n e s w\nS -> n rotate(n, 45)",
+        "%directions n e s w\nS -> n rotate(n, 90)",
+    )
     RESCALED = (
         "W001",
         "The probabilities miss 1 by more than 0.001, which may be a slip and not rounding.",
@@ -159,6 +209,13 @@ class Code(Enum):
         "Derivations end, but only just: the expected length of a string is infinite.",
         "S -> S S [0.5] | n [0.5]",
         "S -> S S [0.45] | n [0.55]",
+    )
+    LIKE_A_CALL = (
+        "W005",
+        "A word touches a bracket as a call does, but it has no rules with parameters. It is read "
+        "as a terminal, followed by a group.",
+        "S -> shufle(a b)",
+        "S -> shuffle(a b)",
     )
 
     def __init__(self, number: str, reason: str, example: str, mended: str) -> None:

@@ -5,11 +5,13 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path, PurePath
 
+from .brackets import settle_brackets
 from .codes import Code
 from .diagnostics import Findings
+from .measures import GEOMETRY_SUFFIXES, geometry_file
 from .reader import read
 from .source import Source
-from .syntax import Directive, File, Statement
+from .syntax import Directive, File, Statement, Symbol
 
 GRAMMAR_SUFFIXES = (".scfg", ".pcfg")
 MAX_FILE_BYTES = 20_000_000
@@ -61,6 +63,11 @@ class Unit:
     below: dict[Source, set[Source]] = field(default_factory=dict)
     # The file that each `%include` names.
     included: dict[Directive, Source] = field(default_factory=dict)
+    # The text of each file that a distance is measured to, and the file that each measure names.
+    geometries: dict[str, str] = field(default_factory=dict)
+    geometry_of: dict[Directive, str] = field(default_factory=dict)
+    # The words that touch a group, and that nothing defines or declares.
+    before_brackets: list[Symbol] = field(default_factory=list)
     # False if an include failed or a directive is broken, when nothing can be said about what is not defined.
     whole: bool = True
 
@@ -70,14 +77,28 @@ class Unit:
 
     @property
     def texts(self) -> dict[str, str]:
-        return {key: file.source.text for key, file in self.files.items()}
+        return {key: file.source.text for key, file in self.files.items()} | self.geometries
 
 
 def read_included(path: Path) -> str:
     target = path.resolve()
-    if target.suffix.lower() not in GRAMMAR_SUFFIXES or (target.exists() and not target.is_file()):
-        raise UnreadableGrammar("only .scfg and .pcfg files can be included")
+    _require_suffix(
+        target, GEOMETRY_SUFFIXES if path.suffix.lower() in GEOMETRY_SUFFIXES else GRAMMAR_SUFFIXES
+    )
+    if target.exists() and not target.is_file():
+        raise UnreadableGrammar(
+            "only .scfg and .pcfg files can be included"
+            if target.suffix.lower() in GRAMMAR_SUFFIXES
+            else "it is not a file"
+        )
     return read_text(target)
+
+
+def _require_suffix(path: PurePath, suffixes: tuple[str, ...]) -> None:
+    if path.suffix.lower() not in suffixes:
+        raise UnreadableGrammar(
+            f"only {', '.join(suffixes[:-1])} and {suffixes[-1]} files can be included"
+        )
 
 
 def read_unit(
@@ -102,24 +123,44 @@ def read_unit(
                     help = 'write `%include "_sensor.scfg"`, with a path relative to this file'
                     findings.add(Code.BAD_INCLUDE, statement.span, f"cannot include: {error}", help)
                     unit.whole = False
+            elif isinstance(statement, Directive) and (word := geometry_file(statement)):
+                take_geometry(statement, word)
         open_files.pop()
+
+    def key_of(word: Symbol) -> str:
+        # By spelling and not by the disk, so that stored texts resolve just as the files did.
+        return PurePath(os.path.normpath(PurePath(open_files[-1]).parent / word.name)).as_posix()
+
+    def take_geometry(directive: Directive, word: Symbol) -> None:
+        key = key_of(word)
+        try:
+            _require_suffix(PurePath(key), GEOMETRY_SUFFIXES)
+            if key not in unit.geometries:
+                unit.geometries[key] = fetch(path.parent / key)
+            unit.geometry_of[directive] = key
+        except (OSError, ValueError) as error:
+            help = 'name a file beside the grammar, or write WKT such as "POINT (50 110)"'
+            findings.add(
+                Code.BAD_GEOMETRY, word.span, f"cannot read {path.parent / key}: {error}", help
+            )
 
     def include(directive: Directive) -> File:
         if len(directive.words) != 1 or not directive.words[0].quoted:
             raise UnreadableGrammar("expected one file name, in quotes")
-        # By spelling and not by the disk, so that stored texts resolve just as the files did.
-        relative = PurePath(open_files[-1]).parent / directive.words[0].name
-        key = PurePath(os.path.normpath(relative)).as_posix()
+        key = key_of(directive.words[0])
         if key in open_files:
             raise UnreadableGrammar("the files form a cycle: " + " -> ".join([*open_files, key]))
         if len(open_files) > MAX_INCLUDE_DEPTH:
             raise UnreadableGrammar(f"includes are nested more than {MAX_INCLUDE_DEPTH} deep")
         if key not in unit.files:
             try:
+                if PurePath(key).suffix.lower() in GEOMETRY_SUFFIXES:
+                    _require_suffix(PurePath(key), GRAMMAR_SUFFIXES)
                 take(key, str(path.parent / key), fetch(path.parent / key))
             except (OSError, ValueError) as error:
                 raise UnreadableGrammar(f"{path.parent / key}: {error}") from error
         return unit.files[key]
 
     take(path.name, str(path), text)
+    unit.before_brackets = settle_brackets(unit.statements, unit.whole, findings)
     return unit

@@ -8,8 +8,9 @@ from lark import Token
 from .diagnostics import display_width
 from .syntax import EPSILON
 
-_NO_SPACE_AFTER = ("OPEN", "CYCLE")
-_NO_SPACE_BEFORE = ("CLOSE", "OPERATOR", "COUNT", "CHANCE")
+_OPENERS = ("OPEN", "CYCLE", "CALL")
+_NO_SPACE_AFTER = (*_OPENERS, "NOT")
+_NO_SPACE_BEFORE = ("CLOSE", "OPERATOR", "COUNT", "CHANCE", "CALL", "COMMA", "COLON")
 _NO_BREAK_AFTER = (*_NO_SPACE_AFTER, "ARROW", "BAR")
 _NO_BREAK_BEFORE = (*_NO_SPACE_BEFORE, "ARROW", "PROBABILITY")
 _LOOSE = ("DIRECTIVE", "CYCLE", "PROBABILITY", "COUNT", "CHANCE")
@@ -30,6 +31,7 @@ class Row:
 
 def statement_rows(tokens: list[Token], split: bool, for_nltk: bool) -> list[Row]:
     """`split` gives each alternative a row. Within an alternative the author's breaks stay."""
+    tokens = _with_one_head(tokens)
     head = tokens[0]
     owner = None if head.type == "DIRECTIVE" else str(head)
     if owner and not for_nltk:
@@ -63,11 +65,19 @@ def statement_rows(tokens: list[Token], split: bool, for_nltk: bool) -> list[Row
         else:
             row.code += _gap(previous, token) + _spelling(token)
         row.lines.append(token.line or 0)
-        if kind in _NO_SPACE_AFTER:
+        if kind in _OPENERS:
             margins.append((row, len(row.code)))
         elif kind == "CLOSE":
             margins.pop()
     return rows
+
+
+def _with_one_head(tokens: list[Token]) -> list[Token]:
+    """Join a rule's name and its parameters."""
+    if len(tokens) < 2 or tokens[1].type != "CALL":
+        return tokens
+    arrow = [token.type for token in tokens].index("ARROW")
+    return [tokens[0].update(value=f"{tokens[0]}({', '.join(tokens[2:arrow:2])})"), *tokens[arrow:]]
 
 
 def _with_epsilons(tokens: list[Token]) -> Iterator[Token]:

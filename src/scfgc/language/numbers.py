@@ -6,13 +6,13 @@ from fractions import Fraction
 from .codes import Code
 from .diagnostics import Findings
 from .source import Span
+from .units import Quantity, has_unit, read_quantity
 
 MAX_COUNT = 10_000
 
 _NUMBER = re.compile(
     r"(?:\d{1,400}(?:\.\d{0,400})?|\.\d{1,400})(?:[eE][-+]?\d{1,3})?|\d{1,400}/0*[1-9]\d{0,400}"
 )
-_COUNT = re.compile(r"\{\s*(\d{1,400})\s*(?:(,)\s*(\d{0,400})\s*)?\}")
 _THOUSANDS = re.compile(r"[1-9]\d{0,2},\d{3}")
 _SMALLEST, _LARGEST = Fraction(1, 10**300), 10**300
 
@@ -48,18 +48,34 @@ def _meant(text: str) -> str | None:
     return repr(float(Fraction(plain) / 100)) if text.endswith("%") else plain
 
 
-def read_count(span: Span, findings: Findings) -> tuple[int, int | None]:
-    """Read `{3}`, `{2,5}` or `{3,}`. A mistake is reported, and reads as `{1}`."""
-    found = _COUNT.fullmatch(span.text)
-    if not found:
+def read_signed(text: str, span: Span, findings: Findings) -> Fraction | None:
+    size = read_number(text[1:] if text.startswith(("-", "+", "−")) else text, span, findings)
+    return -size if size and text.startswith(("-", "−")) else size
+
+
+def read_count(span: Span, findings: Findings) -> tuple[int | Quantity, int | Quantity | None]:
+    """Read `{3}`, `{2,5}`, `{3,}` or `{1min,}`. A mistake is reported, and reads as `{1}`."""
+    first, comma, last = (each.strip() for each in span.text[1:-1].partition(","))
+    texts = [first, last] if last else [first]
+    if not all(has_unit(each) or re.fullmatch(r"\d{1,400}", each) for each in texts):
         message = f"`{span.text}` is not a count"
         findings.add(Code.BAD_REPETITION, span, message, "write {3}, {2,5} or {3,}")
         return 1, 1
-    least = int(found[1])
-    most = int(found[3]) if found[3] else None if found[2] else least
+    counts = [read_quantity(e, span, findings) if has_unit(e) else int(e) for e in texts]
+    least, most = counts[0], None if comma and not last else counts[-1]
+    if least is None or None in counts:
+        return 1, 1
+    if isinstance(least, Quantity) or isinstance(most, Quantity):
+        return least, most
+    return checked_count(least, most, span, findings)
+
+
+def checked_count(
+    least: int, most: int | None, span: Span, findings: Findings
+) -> tuple[int, int | None]:
     if most is not None and most < least:
         message = f"`{span.text}` counts downwards"
-        upwards = f"{{{most},{least}}}"
+        upwards = "{" + ",".join(each.strip() for each in span.text[1:-1].split(",")[::-1]) + "}"
         findings.add(Code.BAD_REPETITION, span, message, f"write {upwards}", guess=upwards)
     elif max(least, most or 0) > MAX_COUNT:
         message = f"`{span.text}` is past the limit of {MAX_COUNT:,} repetitions"

@@ -4,10 +4,11 @@ from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from itertools import groupby
+from itertools import groupby, pairwise
 
 from lark import Token
 
+from .brackets import plain_words
 from .diagnostics import Findings, GrammarError, display_width
 from .line_breaking import Row, statement_rows
 from .reader import read_statements, split_statements
@@ -37,6 +38,11 @@ def format_text(text: str, name: str = "<grammar>") -> str:
     read_statements(file, statements, findings)
     if findings.has_errors:
         raise GrammarError(findings.in_order())
+    plain = plain_words(file.statements)
+    for previous, token in (pair for tokens in statements for pair in pairwise(tokens)):
+        # Any other word may be a template from an included file, and then the bracket must touch.
+        if token.type == "CALL" and previous in plain:
+            token.type = "OPEN"
     comments = {file.source.position(each.start)[0]: each.text for each in file.comments}
     commented, for_nltk = list(comments), name.lower().endswith(".pcfg")
     rows = [row for tokens in statements for row in _rows(tokens, commented, for_nltk)]

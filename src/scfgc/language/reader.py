@@ -1,11 +1,9 @@
 """Reads one file's text into a syntax tree, a statement at a time."""
 
 from collections.abc import Iterable, Iterator
-from functools import cache
-from itertools import accumulate, pairwise
-from pathlib import Path
+from itertools import accumulate, groupby, pairwise
 
-from lark import Lark, Token, UnexpectedToken
+from lark import Token, UnexpectedToken
 
 from .builder import Builder, span_of
 from .codes import Code
@@ -13,28 +11,11 @@ from .diagnostics import Findings
 from .source import Source, Span
 from .syntax import EPSILON, BrokenRule, File, Statement
 from .syntax_errors import report_unexpected
+from .tokens import statement_parser, tokenize
 
 MAX_NESTING = 50
 
-_DEPTH_CHANGE = {"OPEN": 1, "CYCLE": 1, "CLOSE": -1}
-
-
-@cache
-def statement_parser() -> Lark:
-    text = Path(__file__).with_name("scfg.lark").read_text(encoding="utf-8")
-    # A post-lexer that changes nothing is how Lark keeps tokens that no rule uses.
-    return Lark(text, parser="lalr", lexer="basic", postlex=_KeepLayout())
-
-
-class _KeepLayout:
-    always_accept = ("NEWLINE", "COMMENT", "CONTINUATION", "STRAY")
-
-    def process(self, tokens: Iterator[Token]) -> Iterator[Token]:
-        return tokens
-
-
-def tokenize(text: str) -> Iterator[Token]:
-    return statement_parser().parse_interactive(text).lexer_thread.lex(None)
+_DEPTH_CHANGE = {"OPEN": 1, "CALL": 1, "CYCLE": 1, "CLOSE": -1}
 
 
 def is_name(text: str) -> bool:
@@ -81,7 +62,7 @@ def split_statements(file: File) -> Iterator[list[Token]]:
 
 
 def _read_statement(tokens: list[Token], builder: Builder) -> Iterator[Statement]:
-    if max(accumulate(_DEPTH_CHANGE.get(token.type, 0) for token in tokens)) > MAX_NESTING:
+    if _depth(tokens) > MAX_NESTING:
         message = f"groups are nested more than {MAX_NESTING} deep"
         span = span_of(builder.source, tokens[0])
         builder.findings.add(Code.TOO_LARGE, span, message, "give the inner groups names")
@@ -97,6 +78,13 @@ def _read_statement(tokens: list[Token], builder: Builder) -> Iterator[Statement
         yield from _salvage(tokens, builder)
     else:
         yield builder.statement(tree)
+
+
+def _depth(tokens: list[Token]) -> int:
+    """Each of a run of `!` is one more level."""
+    kinds = [token.type for token in tokens]
+    runs = (len(list(run)) - 1 for kind, run in groupby(kinds) if kind == "NOT")
+    return max(accumulate(_DEPTH_CHANGE.get(kind, 0) for kind in kinds)) + sum(runs)
 
 
 def _salvage(tokens: list[Token], builder: Builder) -> Iterator[BrokenRule]:

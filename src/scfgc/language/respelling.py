@@ -45,7 +45,7 @@ def respell(at: int, statement: list[Token], source: Source) -> Edit | None:
         return Edit(span(1, -1), f'"{span(1, -1).text}"')
     elif not directive and _PROBABILITY.fullmatch(token):
         kinds = ["BAR" if each == ";" else each.type for each in statement] + ["BAR"]
-        around = kinds[at - 1] == "OPEN" and kinds[at + 1] == "CLOSE"
+        around = kinds[at - 1] in ("OPEN", "CALL") and kinds[at + 1] == "CLOSE"
         first, last = at - around, at + around
         # After `+` it may be meant as `@p`, and alone as a terminal.
         if kinds[first - 1] in ("NAME", "QUOTED") and kinds[last + 1] == "BAR":

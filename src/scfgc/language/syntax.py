@@ -5,8 +5,10 @@ from dataclasses import dataclass, field
 from fractions import Fraction
 
 from .source import Source, Span
+from .units import Quantity
 
 EPSILON = "ε"
+OPERATORS = ("rotate", "mirror", "shuffle")
 
 
 @dataclass(slots=True, eq=False)
@@ -15,6 +17,8 @@ class Number:
 
     value: Fraction | None
     span: Span
+    # A mean such as `@3min` has one. Its value is then in seconds or metres.
+    unit: str | None = None
 
 
 @dataclass(slots=True, eq=False)
@@ -22,6 +26,8 @@ class Symbol:
     name: str
     quoted: bool
     span: Span
+    # Which of its rule's parameters it is, if any.
+    parameter: int | None = None
 
 
 @dataclass(slots=True, eq=False)
@@ -29,21 +35,31 @@ class Group:
     alternatives: "list[Alternative]"
     span: Span
 
+    @property
+    def sequence(self) -> "list[Item] | None":
+        """Its items, if it offers no choice and has no number."""
+        first, *others = self.alternatives
+        return None if others or first.weight else first.items
+
 
 @dataclass(slots=True, eq=False)
 class Repeat:
-    """`least` to `most` times, or without bound. `?`, `*` and `+` are counts like any other."""
+    """`least` to `most` times, or without bound. `?`, `*` and `+` are counts like any other.
+
+    A count with a unit becomes a number of steps once the grammar's step is known.
+    """
 
     item: "Item"
-    least: int
-    most: int | None
+    least: int | Quantity
+    most: int | Quantity | None
     chance: Number | None
     span: Span
-    operator: str
+    # Where `+`, `*`, `?` or the count stands.
+    operator: Span
 
     @property
     def takes_chance(self) -> bool:
-        return self.most is None or self.operator == "?"
+        return self.most is None or self.operator.text == "?"
 
 
 @dataclass(slots=True, eq=False)
@@ -53,7 +69,51 @@ class Cycle:
     span: Span
 
 
-Item = Symbol | Group | Repeat | Cycle
+@dataclass(slots=True, eq=False)
+class Anything:
+    """`.`"""
+
+    span: Span
+
+
+@dataclass(slots=True, eq=False)
+class Complement:
+    """`!item`"""
+
+    item: "Item"
+    span: Span
+
+
+@dataclass(slots=True, eq=False)
+class Both:
+    """Two or more sides, joined by `&`."""
+
+    sides: "list[Item]"
+    span: Span
+
+
+@dataclass(slots=True, eq=False)
+class Call:
+    """At first, any name that touches a bracket. `brackets.py` leaves the templates' calls."""
+
+    name: Symbol
+    arguments: list[Group]
+    span: Span
+    # It has a mistake, which has been reported.
+    broken: bool = False
+
+
+@dataclass(slots=True, eq=False)
+class Operator:
+    """One of OPERATORS. Only `rotate` may have `degrees`."""
+
+    name: str
+    items: "list[Item]"
+    degrees: Number | None
+    span: Span
+
+
+Item = Symbol | Group | Repeat | Cycle | Anything | Complement | Both | Call | Operator
 
 
 @dataclass(slots=True, eq=False)
@@ -70,6 +130,7 @@ class Rule:
     name: Symbol
     alternatives: list[Alternative]
     span: Span
+    parameters: list[Symbol] = field(default_factory=list)
 
 
 @dataclass(slots=True, eq=False)
@@ -115,20 +176,35 @@ def walk(items: Iterable[Item]) -> Iterator[Item]:
     for item in items:
         yield item
         match item:
-            case Symbol():
+            case Symbol() | Anything():
                 pass
             case Group():
                 for alternative in item.alternatives:
                     yield from walk(alternative.items)
-            case Repeat():
+            case Repeat() | Complement():
                 yield from walk([item.item])
             case Cycle():
                 yield from walk(item.parts)
+            case Both():
+                yield from walk(item.sides)
+            case Call():
+                yield from walk(item.arguments if item.broken else [item.name, *item.arguments])
+            case Operator():
+                yield from walk(item.items)
+
+
+def items_in(rule: Rule) -> Iterator[Item]:
+    return walk(item for alternative in rule.alternatives for item in alternative.items)
 
 
 def symbols_in(rule: Rule) -> Iterator[Symbol]:
-    for item in walk(item for alternative in rule.alternatives for item in alternative.items):
-        if isinstance(item, Symbol) and (item.quoted or item.name != EPSILON):
+    """Yield the names and terminals that a rule uses. Its parameters are neither."""
+    for item in items_in(rule):
+        if (
+            isinstance(item, Symbol)
+            and item.parameter is None
+            and (item.quoted or item.name != EPSILON)
+        ):
             yield item
 
 

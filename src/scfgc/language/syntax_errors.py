@@ -16,11 +16,15 @@ _STRAY_HELP = {
     "‘’“”": "use straight quotes: ' or \"",
     "[]": "write a probability as [0.5]",
     "{}": "write a count as {3}, {2,5} or {3,}",
-    ",": "separate symbols with spaces",
+    ".": "for any step, put spaces round it; put it in quotes if it is a terminal",
     ";": "put each rule on its own line, with nothing after it",
     "\\": "`\\` continues a rule only at the end of a line",
 }
 _TOKEN_HELP = {
+    "COMMA": "separate symbols with spaces",
+    "AND": "`&` stands between two single steps, before any repetition; quote it if it is a terminal",
+    "NOT": "`!` stands before a symbol or a group in a rule; quote it if it is a terminal",
+    "DOT": _QUOTE_IT,
     "CLOSE": "remove it, or open a group with `(`",
     "OPERATOR": "it follows a symbol or a group; for two in a row, write `(b+)?`",
     "COUNT": "it follows a symbol or a group; for two in a row, write `(b+){2}`",
@@ -51,10 +55,15 @@ def _explain(at: int, statement: list[Token]) -> tuple[str, str]:
     if at == 1 and first.type == "NAME":
         help = f"{_RULE_FORM}; to go on from the line above, start with `|` or end it with `\\`"
         return f"expected `->` after `{first}`", help
+    if at == len(statement) and statement[-1].type in ("AND", "NOT"):
+        return f"nothing follows `{statement[-1]}`", _TOKEN_HELP[statement[-1].type]
+    if first.type == "NAME" and all(each.type != "ARROW" for each in statement[:at]):
+        help = "a rule with parameters is `Name(a, b) -> alternative [p] | ...`"
+        return f"expected parameters and then `->` after `{first}`", help
     if at == len(statement):
         return "a `(` is not closed", "add `)`; a rule goes on after a trailing `|` or `\\`"
     token, previous = statement[at], statement[at - 1]
-    if token.type == "STRAY" and first.endswith("include") and first.type == "DIRECTIVE":
+    if token.type in ("STRAY", "DOT") and first.endswith("include") and first.type == "DIRECTIVE":
         return f"unexpected `{token}`", 'put the path in straight quotes: `%include "_sensor.scfg"`'
     if token.type == "STRAY":
         hints = (help for characters, help in _STRAY_HELP.items() if token in characters)

@@ -24,6 +24,8 @@ class Counts:
     productions: t.Floats
     # For each of the tables' emissions, if asked for.
     emissions: t.Floats
+    # With several channels: how often each terminal was each true symbol.
+    true_symbols: t.Floats
 
 
 class Corpus:
@@ -47,32 +49,40 @@ class Corpus:
         self.size = sum(count for _, count in self.items)
 
     def count(self, parser: Parser, with_emissions: bool = False, jobs: int | None = 1) -> Counts:
-        tables = parser.tables
+        tables, alphabet = parser.tables, parser.alphabet
+        joint = alphabet.conjunctions
 
         def count_batch(batch: list[tuple[Steps, int]]) -> tuple[Any, ...]:
             sequences = [steps for steps, _ in batch]
             weights = np.array([count for _, count in batch])
-            found = parser.inside_outside.expect(
-                parser.engine.encoder.encode(sequences), weights=weights, fills=with_emissions
-            )
+            evidence, fills = parser.engine.encoder.encode(sequences), with_emissions or bool(joint)
+            found = parser.inside_outside.expect(evidence, weights=weights, fills=fills)
             possible = found.log_probs > -np.inf
-            emitted = _emission_counts(parser, sequences, found.filled) if with_emissions else 0
+            filled, true_counts = found.filled, np.zeros(0)
+            if joint:
+                true = np.concatenate(
+                    [alphabet.true_likelihoods(alphabet.weigh(s)) for s in sequences]
+                )
+                filled, true_counts = joint.fill(filled, true), joint.counts(filled, true)
+            emitted = _emission_counts(parser, sequences, filled) if with_emissions else 0
             return (
                 found.log_probs[possible] @ weights[possible],
                 weights[~possible].sum(),
                 found.edge_counts,
                 found.choice_counts,
                 emitted,
+                true_counts,
             )
 
         batches = in_batches(self.items, lambda item: len(item[0]), 4 * parser.engine.step_cost)
         columns = zip(*in_order(count_batch, batches, jobs), strict=True)
-        log, impossible, edges, choices, emitted = (np.sum(each, axis=0) for each in columns)
+        log, impossible, edges, choices, emitted, true = (np.sum(each, axis=0) for each in columns)
         return Counts(
             float(log),
             int(impossible),
             _production_counts(tables, edges, choices),
             emitted,
+            true,
         )
 
 
@@ -81,7 +91,7 @@ def _emission_counts(parser: Parser, sequences: list[Steps], filled: t.Floats) -
         raise InputError("the noise is one sensor's: to fit it, give each target a single sensor")
     alphabet, (terminals, symbols) = parser.alphabet, parser.tables.emissions.T
     observed = np.concatenate([alphabet.observe(steps) for steps in sequences])
-    likelihoods = alphabet.emission.apply(observed)
+    likelihoods = alphabet.noise.apply(observed)
     ratios = filled / np.where(likelihoods > 0, likelihoods, 1)
     return (
         np.einsum("se,se->e", ratios[:, terminals], observed[:, symbols])

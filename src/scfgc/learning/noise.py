@@ -9,19 +9,21 @@ from ..compiler.checks.settings import Settings
 from ..compiler.grammar import Outcome
 from ..compiler.passes.emission import build_emission
 from ..compiler.pipeline import Checked
+from ..language.measures import DEFAULT_NOISE
 from ..language.syntax import Directive
 from ..runtime.tables import Floats, Tables
 from .numbers import Parameter, number_spans
 
 _REWRITING = ("dropped", "spurious", "repeat")
-_EMITTING = ("noise", "confuse", "missing", "still")
+_EMITTING = ("noise", "confuse", "missing", "still", "measure")
 # No fitted rate is exactly 0 or 1, which would rule out input for good.
 _MARGIN = 1e-9
 
 
 def noise_directives(checked: Checked) -> Iterator[Directive]:
     """Yield the directives in force, from whichever file."""
-    in_force = set(checked.settings.spans.values())
+    settings = checked.settings
+    in_force = {*settings.spans.values(), *(each.written_as.span for each in settings.measures)}
     for statement in checked.unit.statements:
         if (
             isinstance(statement, Directive)
@@ -33,7 +35,7 @@ def noise_directives(checked: Checked) -> Iterator[Directive]:
 
 def written_rates(checked: Checked) -> dict[Parameter, float]:
     return {
-        (directive, place): float(Fraction(span.text.strip("[]")))
+        (directive, place): float(Fraction(span.text.strip("[]") or DEFAULT_NOISE))
         for directive in noise_directives(checked)
         for place, span in enumerate(number_spans(directive))
     }
@@ -43,7 +45,7 @@ def fit_noise(
     checked: Checked, tables: Tables, uses: Mapping[object, float], emitted: Floats
 ) -> dict[Parameter, float]:
     """Each emission number in turn gets its best value given the others, which never does worse."""
-    settings, symbols = checked.settings, (*tables.terminals, tables.missing)
+    settings, symbols = checked.settings, (*checked.names.terminals, tables.missing)
     seen = [
         (symbols[a], symbols[b], n)
         for (a, b), n in zip(tables.emissions.tolist(), emitted.tolist(), strict=True)
@@ -51,7 +53,7 @@ def fit_noise(
     ]
 
     def expected_log(trial: Settings) -> float:
-        emission = build_emission(tables.terminals, trial)
+        emission = build_emission(checked.names.terminals, trial)
         chances = (
             (emission[true or ""].get(symbol or "", 0), count) for true, symbol, count in seen
         )
@@ -81,6 +83,14 @@ def _varying(
 ) -> tuple[Callable[[float], Settings], float]:
     """Return the settings as a function of one number, and the most that it can be."""
     name = directive.name
+    if name == "measure":
+        return lambda rate: replace(
+            settings,
+            measures=[
+                each._replace(rate=Fraction(rate)) if each.written_as is directive else each
+                for each in settings.measures
+            ],
+        ), 1.0
     if name != "confuse":
         return lambda rate: replace(
             settings, **{name: getattr(settings, name)._replace(rate=Fraction(rate))}

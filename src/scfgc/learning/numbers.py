@@ -3,13 +3,15 @@
 import math
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from decimal import Decimal
 
+from ..compiler.checks.durations import mean_for
 from ..compiler.grammar import Outcome
 from ..compiler.pipeline import Checked
 from ..language.source import Span
 from ..language.syntax import Alternative, Cycle, Directive, Repeat
 
-# An alternative's probability, an `@p`, or the nth number of a directive.
+# An alternative's probability, an `@p` or a mean, or the nth number of a directive.
 Parameter = Alternative | Repeat | Cycle | tuple[Directive, int]
 
 
@@ -23,7 +25,7 @@ class Distribution:
 
 
 def choices_of(checked: Checked, fewest_rivals: int = 2) -> Iterator[Distribution]:
-    """Yield the main file's choices. An `@p` is one, however many rules it was lowered to."""
+    """Yield the main file's choices. Each is one, however many rules were made of it."""
     grammar, seen = checked.require_valid(), set()
     for name, productions in grammar.productions.items():
         rivals = [each.written_as for each in productions]
@@ -33,12 +35,11 @@ def choices_of(checked: Checked, fewest_rivals: int = 2) -> Iterator[Distributio
             or len(rivals) < fewest_rivals
         ):
             continue
-        if isinstance(rivals[0], Outcome):
-            if rivals[0].owner in seen:
-                continue
-            seen.add(rivals[0].owner)
+        if rivals[0] in seen:
+            continue
+        seen.add(rivals[0])
         yield Distribution(
-            grammar.helpers.get(name, name),
+            grammar.author_of(name),
             rivals,
             [float(each.probability) for each in productions],
         )
@@ -53,20 +54,29 @@ def settings_of(
             parts = (float(weight / (sum(weights) or 1)) for weight in weights)
             yield from zip(rival, (probability * part for part in parts), strict=True)
         elif rival.again and not isinstance(rival.owner, str):
-            yield rival.owner, probability
+            item = rival.owner
+            if isinstance(item, Repeat) and item.chance and item.chance.unit:
+                probability = mean_for(item, probability, checked.settings)
+            yield item, probability
 
 
 def number_spans(directive: Directive) -> list[Span]:
     if directive.name == "confuse":
         return [word.span for word in directive.words if word.span.text.startswith("[")]
-    return [directive.words[-1].span]
+    last = directive.words[-1].span
+    # A measure's `[p]` may be left out.
+    return [
+        last._replace(start=last.end)
+        if directive.name == "measure" and last.text[0] != "["
+        else last
+    ]
 
 
 def rewritten(text: str, values: Mapping[Parameter, float], digits: int) -> str:
     """Return the text with these numbers in it, and all else as it was."""
     pieces: list[str] = []
     done = 0
-    edits = (_edit(parameter, _spelt(value, digits)) for parameter, value in values.items())
+    edits = (_edit(parameter, value, digits) for parameter, value in values.items())
     # A last item's `@p` and its alternative's number may go in at one place.
     for start, end, written in sorted(edits, key=lambda edit: (*edit[:2], "[" in edit[2])):
         pieces += (text[done:start], written)
@@ -81,10 +91,19 @@ def _spelt(value: float, digits: int) -> str:
     return f"{max(value, 1e-300):.{digits}g}" if value else "0"
 
 
-def _edit(parameter: Parameter, number: str) -> tuple[int, int, str]:
+def _edit(parameter: Parameter, value: float, digits: int) -> tuple[int, int, str]:
+    number = _spelt(value, digits)
+    if isinstance(parameter, Repeat) and parameter.chance and parameter.chance.unit:
+        # With no exponent, whose sign would end the `@`.
+        number = f"{Decimal(f'{round(value, 20):.{digits}g}'):f}{parameter.chance.unit}"
     if isinstance(parameter, tuple):
         span = number_spans(parameter[0])[parameter[1]]
-        return span.start, span.end, f"[{number}]" if parameter[0].name == "confuse" else number
+        bracketed = parameter[0].name in ("confuse", "measure")
+        return (
+            span.start,
+            span.end,
+            " " * (not span.text) + (f"[{number}]" if bracketed else number),
+        )
     if isinstance(parameter, Alternative):
         old, new, joint = parameter.weight, f"[{number}]", " "
     else:

@@ -5,6 +5,7 @@ from pathlib import Path, PurePath
 
 from ..compiler.loading import check, is_module
 from ..formats.files import write_text
+from ..language.measures import geometry_file
 from ..language.syntax import quote
 from ..resources import data_folder
 from ..runtime.errors import InputError
@@ -28,9 +29,9 @@ def save(training: Training, original: Path, output: Path) -> None:
             path.parent.mkdir(parents=True, exist_ok=True)
             write_text(path, own)
     elif original.parent.resolve() != output.parent.resolve():
-        for word in [
-            each.words[0] for each in reversed(unit.main.directives) if each.name == "include"
-        ]:
+        directives = reversed(unit.main.directives)
+        paths = (e.words[0] if e.name == "include" else geometry_file(e) for e in directives)
+        for word in filter(None, paths):
             moved = os.path.relpath(
                 (original.parent / word.name).resolve(), output.parent.resolve()
             )

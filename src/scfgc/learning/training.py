@@ -6,6 +6,7 @@ import math
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
+from fractions import Fraction
 from itertools import count
 from typing import Any, Unpack
 
@@ -13,6 +14,9 @@ from ..compiler import loading
 from ..compiler.pipeline import Checked, build_parser, check_stored, robust_grammar
 from ..formats.tracks import AS_SAVED, TrackOptions
 from ..language.diagnostics import listing
+from ..language.includes import Unit
+from ..language.measures import geometry_file
+from ..language.syntax import Directive, quote
 from ..runtime.errors import InputError, warn
 from ..runtime.models import Sightings
 from ..runtime.parser import Parser
@@ -62,6 +66,7 @@ def train(
         checked = _with_own_noise(checked)
     if checked.settings.normalize.get(checked.unit.main.source) == "global":
         # Such weights act on each other. As the probabilities that they stand for, they do not.
+        _require_shared_numbers(checked)
         values = _as_they_are(checked, choices_of(checked, fewest_rivals=1))
         checked = _with_text(
             checked, rewritten(checked.unit.main.source.text, values, _EXACT_DIGITS)
@@ -118,24 +123,54 @@ def _as_they_are(checked: Checked, choices: Iterable[Distribution]) -> dict[Para
     )
 
 
+def _require_shared_numbers(checked: Checked) -> None:
+    grammar, firsts = checked.require_valid(), dict[object, Fraction]()
+    for name, productions in grammar.productions.items():
+        for each in productions:
+            own = grammar.spans[name].source is checked.unit.main.source and each.written_as
+            if own and not math.isclose(firsts.setdefault(own, each.probability), each.probability):
+                raise InputError(
+                    f"under `%normalize global` the instances of {grammar.author_of(name)} have "
+                    "different probabilities, which one rule cannot hold: use plain `%normalize`"
+                )
+
+
 def _with_own_noise(checked: Checked) -> Checked:
     """Included files are not rewritten, so the main file gets directives that win over theirs."""
     main = checked.unit.main.source
-    lines = [
-        each.span.text + "\n" for each in noise_directives(checked) if each.span.source is not main
-    ]
-    return (
-        _with_text(checked, "".join(["# The noise, as fitted.\n", *lines, "\n", main.text]))
-        if lines
-        else checked
-    )
+    others = [each for each in noise_directives(checked) if each.span.source is not main]
+    if not others:
+        return checked
+    lines = [each.span.text + "\n" for each in others if each.name != "measure"]
+    # A measure goes last, as its first mention fixes the order of the symbols.
+    measures = [_from_main_file(each, checked.unit) for each in others if each.name == "measure"]
+    before = ["# The noise, as fitted.\n", *lines, "\n"] * bool(lines)
+    after = ["\n# The measures, with their noise as fitted.\n", *measures] * bool(measures)
+    ending = "\n" * bool(after and not main.text.endswith("\n"))
+    return _with_text(checked, "".join([*before, main.text, ending, *after]))
+
+
+def _from_main_file(measure: Directive, unit: Unit) -> str:
+    span = measure.span
+    if word := geometry_file(measure):
+        before, after = span._replace(end=word.span.start), span._replace(start=word.span.end)
+        return f"{before.text}{quote(unit.geometry_of[measure])}{after.text}\n"
+    return span.text + "\n"
 
 
 def _uses(checked: Checked, counts: Counts) -> dict[object, float]:
     uses: dict[object, float] = defaultdict(float)
-    productions = (each for own in robust_grammar(checked).productions.values() for each in own)
+    grammar = robust_grammar(checked)
+    productions = (each for own in grammar.productions.values() for each in own)
     for production, used in zip(productions, counts.productions.tolist(), strict=True):
         uses[production.written_as] += used
+    # The choices on the sides of `&` are counted through the terminals that were made of them.
+    place = {symbol: at for at, symbol in enumerate(grammar.true_symbols)}
+    for conjunction, row in zip(grammar.conjunctions.values(), counts.true_symbols, strict=True):
+        options = [(o.uses, row[place[o.symbol]]) for factor in conjunction.factors for o in factor]
+        for choices, used in [(conjunction.uses, row.sum() / len(grammar.channels)), *options]:
+            for choice, times in choices:
+                uses[choice] += float(used) * float(times)
     return uses
 
 

@@ -45,6 +45,11 @@ class Likelihoods:
         table = np.where(faint, FAINTEST, np.exp(ratios))
         return Likelihoods(table, peaks, ratios if faint.any() else None)
 
+    @property
+    def shown(self) -> Floats:
+        """A table whose columns follow the alphabet's symbols, as far as they go."""
+        return self.table if self.by_channel is None else self.by_channel
+
     def exact_logs(self) -> Floats:
         return quiet_log(self.table) if self.logs is None else self.logs
 

@@ -14,6 +14,7 @@ from ..compiler.grammar import TooLarge
 from ..compiler.lengths import NOTHING, Lengths
 from ..compiler.loading import ModelsLike, is_set, load_models
 from ..formats.results import Record, Results
+from ..runtime.alphabet import CHANNEL_JOINT
 from ..runtime.errors import InputError, LimitError, option, warn
 from ..runtime.kernels.arithmetic import quiet_log
 from ..runtime.parser import Parser
@@ -29,7 +30,10 @@ Uniform = Callable[[], float]
 
 
 class Sample(NamedTuple):
-    """What was seen, and each step's true terminal. `label` is the model's name in a set."""
+    """What was seen, and each step's true terminal. `label` is the model's name in a set.
+
+    With several channels, each step is their symbols joined by `&`.
+    """
 
     symbols: list[str]
     terminals: list[str]
@@ -197,12 +201,26 @@ class _Model:
         self.poses = _Lottery((pose, 0.0) for pose in parser.alphabet.turned.tolist())
         self.terminals = _lotteries(tables.choices, tables.choice_weights)
         self.emissions = _lotteries(tables.emissions, tables.emission_weights)
+        # With several channels: for each terminal, a lottery over each channel's true symbols.
+        self.factors: list[list[_Lottery[int]]] = []
+        if joint := parser.alphabet.conjunctions:
+            self.factors = [
+                [_Lottery(enumerate(logs[span], span.start)) for span in joint.spans]
+                for logs in quiet_log(joint.chances).tolist()
+            ]
 
     def draw(self, uniform: Uniform) -> Sample:
         turned, names = self.poses.draw(uniform), self.symbols
         true = [turned[self.terminals[scan].draw(uniform)] for scan in self.deriver.derive(uniform)]
-        seen = [names[self.emissions[terminal].draw(uniform)] for terminal in true]
-        return Sample(seen, [names[terminal] for terminal in true], self.label)
+        if not self.factors:
+            seen = [names[self.emissions[terminal].draw(uniform)] for terminal in true]
+            return Sample(seen, [names[terminal] for terminal in true], self.label)
+        steps = [[each.draw(uniform) for each in self.factors[terminal]] for terminal in true]
+        sightings = [[self.emissions[each].draw(uniform) for each in step] for step in steps]
+        return Sample(self._joined(sightings), self._joined(steps), self.label)
+
+    def _joined(self, steps: list[list[int]]) -> list[str]:
+        return [CHANNEL_JOINT.join(self.symbols[each] for each in step) for step in steps]
 
 
 def _lotteries(rows: Integers, weights: Floats) -> dict[int, _Lottery[int]]:

@@ -45,10 +45,16 @@ def noise_matrices(
     models: ModelSet, shown: Mapping[str, Checked]
 ) -> list[tuple[list[str], Matrix]]:
     """Return each distinct matrix, after the models that share it."""
-    sharing: dict[str, list[str]] = {}
+    sharing: dict[object, list[str]] = {}
     for name in shown:
         if has_noise(models[name]):
-            sharing.setdefault(models.scoring.twins[name], []).append(name)
+            tables = models[name].tables
+            noise = (
+                models[name].symbols,
+                tables.emissions.tobytes(),
+                tables.emission_weights.tobytes(),
+            )
+            sharing.setdefault(noise, []).append(name)
 
     def matrix(name: str) -> Matrix:
         terminals, missing = models[name].terminals, models[name].tables.missing

@@ -5,13 +5,14 @@ from typing import NamedTuple
 
 from pygments.token import STANDARD_TYPES, Comment
 
-from ...compiler.checks.sugar import chance_of
+from ...compiler.checks.durations import chance_of
+from ...compiler.checks.settings import Settings
 from ...compiler.grammar import Outcome, Production
 from ...compiler.pipeline import Checked
 from ...editor.lexer import ScfgLexer
 from ...language.diagnostics import Diagnostic
 from ...language.source import Source
-from ...language.syntax import Cycle, Repeat
+from ...language.syntax import Cycle, Number, Repeat
 from .capped import Capped, capped
 
 MAX_CHOICES = 80
@@ -44,10 +45,22 @@ def rule_choices(checked: Checked) -> Capped[RuleTable]:
         return Capped([], 0)
     lengths = consistency.expected_lengths if checked.ok else {}
     by_owner: dict[str, list[str]] = {}
+    # The sides of `&` are reached only through the terminals that were made of them.
+    shown, joined = (
+        set(),
+        {choice for each in grammar.conjunctions.values() for choice in each.choices},
+    )
     for name, productions in grammar.productions.items():
-        owner = grammar.helpers.get(name, name)
-        known = name in consistency.system and owner not in checked.shares.faulty
-        if known and (name == owner or _tells_more(productions)):
+        owner, written = grammar.author_of(name), tuple(each.written_as for each in productions)
+        known = name in consistency.system or not joined.isdisjoint(written)
+        # Instances, turns and reflections share their numbers, so one stands for all.
+        if (
+            known
+            and owner not in checked.shares.faulty
+            and written not in shown
+            and (name not in grammar.helpers or _tells_more(productions, checked.settings))
+        ):
+            shown.add(written)
             by_owner.setdefault(owner, []).append(name)
     main = checked.unit.main.source
     owners = sorted(by_owner, key=lambda name: grammar.spans[name].source is not main)
@@ -56,8 +69,9 @@ def rule_choices(checked: Checked) -> Capped[RuleTable]:
     def choice(owner: str, name: str) -> RuleTable:
         ranked = sorted(grammar.productions[name], key=lambda each: -each.probability)
         rows = [(_written(each), float(each.probability)) for each in ranked[:MAX_ALTERNATIVES]]
-        within = None if name == owner else _inline(grammar.spans[name].text)
-        return RuleTable(owner, within, Capped(rows, len(ranked)), lengths.get(name))
+        within = _inline(grammar.spans[name].text) if name in grammar.helpers else None
+        length = None if owner not in grammar.productions else lengths.get(name)
+        return RuleTable(owner, within, Capped(rows, len(ranked)), length)
 
     return Capped([choice(*each) for each in found.items], found.total)
 
@@ -74,11 +88,13 @@ def highlighted_source(source: Source, diagnostics: Iterable[Diagnostic]) -> Cap
     return Capped([Line(code, marks.get(at, "")) for at, code in enumerate(lines, 1)], texts.total)
 
 
-def _tells_more(helper: list[Production]) -> bool:
-    """A group's probabilities are worth showing, and an `@p` that `%normalize global` changed."""
+def _tells_more(helper: list[Production], settings: Settings) -> bool:
+    """A group's probabilities are worth showing, and an `@p` that is not just as written."""
     match helper[0].written_as:
+        case Outcome(Repeat(chance=Number(unit=str()))):
+            return True
         case Outcome(Repeat() | Cycle() as item):
-            return abs(helper[0].probability - chance_of(item)) > 1e-12
+            return abs(helper[0].probability - chance_of(item, settings)) > 1e-12
         case written:
             return bool(written) and len(helper) > 1
 

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ...runtime.alphabet import CHANNEL_JOINT
 from ...runtime.errors import LimitError
 from ...runtime.parser import Parser
 from ...simulation.sampling import Sample, sample
@@ -55,6 +56,9 @@ def gallery(parser: Parser, draws: list[Sample], count: int) -> Gallery:
         if not headings:
             return Exhibit(steps, [])
         views = [drawn.terminals, drawn.symbols][: 1 + noisy]
+        if parser.tables.channels:
+            # The main channel comes first.
+            views = [[step.partition(CHANNEL_JOINT)[0] for step in own] for own in views]
         missing = parser.tables.missing
         # A missing step has no heading of its own, so it is drawn along the true one.
         moves = (

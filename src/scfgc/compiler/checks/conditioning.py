@@ -35,7 +35,7 @@ def condition(
         ]
         for name in weighted
     }
-    if any(grammar.helpers.get(name, name) in faulty for name in weighted):
+    if any(grammar.author_of(name) in faulty for name in weighted):
         faulty.update(weighted)
         return grammar
     try:

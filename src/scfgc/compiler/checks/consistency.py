@@ -77,7 +77,7 @@ class Consistency:
         # A name with an error of its own is taken to end, so that no second error follows.
         self.system = {
             name: [Term(1.0, ())]
-            if grammar.helpers.get(name, name) in faulty or name in faulty
+            if grammar.author_of(name) in faulty or name in faulty
             else _terms(grammar.productions[name])
             for name in reachable([grammar.start], grammar.children)
         }
@@ -198,7 +198,7 @@ class Consistency:
             written = production.written_as
             plain = () if isinstance(written, Outcome) else written
             spans.append(plain[0].span if plain else self.grammar.spans[name])
-            rules.append(f"{self.grammar.helpers.get(name, name)} -> {spans[-1].text}")
+            rules.append(f"{self.grammar.author_of(name)} -> {spans[-1].text}")
         return spans[0], rules
 
     def _rescaling(self, recursion: _Recursion, shares: Shares) -> str:

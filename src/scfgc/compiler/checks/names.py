@@ -7,7 +7,17 @@ from ...language.diagnostics import Edit, Findings, nearest
 from ...language.includes import Unit
 from ...language.reader import is_name
 from ...language.source import Span
-from ...language.syntax import BrokenRule, Directive, Rule, Symbol, quote, symbols_in
+from ...language.syntax import (
+    OPERATORS,
+    BrokenRule,
+    Call,
+    Directive,
+    Rule,
+    Symbol,
+    items_in,
+    quote,
+    symbols_in,
+)
 from ..graphs import components, reachable
 from .settings import Settings
 
@@ -19,10 +29,14 @@ _MAX_GUESSES = 50
 class Names:
     start: str = ""
     rules: dict[str, list[Rule | BrokenRule]] = field(default_factory=dict)
+    # The true symbols of every channel.
     terminals: tuple[str, ...] = ()
 
     def is_nonterminal(self, symbol: Symbol) -> bool:
-        return not symbol.quoted and symbol.name in self.rules
+        return not symbol.quoted and symbol.parameter is None and symbol.name in self.rules
+
+    def parameter_count(self, name: str) -> int:
+        return max((len(e.parameters) for e in self.rules[name] if isinstance(e, Rule)), default=0)
 
 
 def resolve_names(unit: Unit, settings: Settings, findings: Findings) -> Names:
@@ -35,6 +49,12 @@ def resolve_names(unit: Unit, settings: Settings, findings: Findings) -> Names:
         each for symbols in used.values() for each in symbols if not names.is_nonterminal(each)
     ]
     guesses = _resolve_terminals(names, leaves, settings, findings)
+    for word in unit.before_brackets if settings.whole else ():
+        if word.name in names.terminals:
+            guess = nearest(word.name, [*filter(names.parameter_count, names.rules), *OPERATORS])
+            help = f"did you mean `{guess}`?" if guess else "put a space before the bracket"
+            message = f"`{word.name}` touches a bracket, but it is a terminal and this is no call"
+            findings.add(Code.LIKE_A_CALL, word.span, message, help, guess=guess)
     names.start = _start(names, unit, settings, findings)
     if names.start and settings.whole:
         children = {
@@ -44,6 +64,13 @@ def resolve_names(unit: Unit, settings: Settings, findings: Findings) -> Names:
                 for rule in names.rules[name]
                 if isinstance(rule, BrokenRule)
                 for each in rule.mentions
+            ]
+            + [
+                each.name.name
+                for rule in names.rules[name]
+                if isinstance(rule, Rule) and findings
+                for each in items_in(rule)
+                if isinstance(each, Call)
             ]
             for name, symbols in used.items()
         }
@@ -73,7 +100,7 @@ def _resolve_terminals(
     names: Names, leaves: list[Symbol], settings: Settings, findings: Findings
 ) -> dict[str, str]:
     """Set the alphabet. Return the likely meaning of each undefined name that has one."""
-    declared = settings.declared
+    declared = settings.declared | dict.fromkeys(settings.bands)
     implicit = not declared and not any(each.quoted and each.name for each in leaves)
 
     def is_terminal(symbol: Symbol) -> bool:
@@ -109,10 +136,16 @@ def _resolve_terminals(
 
 
 def _start(names: Names, unit: Unit, settings: Settings, findings: Findings) -> str:
-    if settings.start in names.rules:
-        return settings.start
-    if settings.start is None and unit.main.rules:
-        return unit.main.rules[0].name.name
+    own = [rule.name.name for rule in unit.main.rules]
+    first = next((name for name in own if not names.parameter_count(name)), own[0] if own else None)
+    if (start := settings.start or first) in names.rules:
+        if not names.parameter_count(start):
+            return start
+        if settings.start or not is_fragment(unit):
+            span = settings.spans.get("start", names.rules[start][0].name.span)
+            message = f"the start symbol `{start}` has parameters"
+            findings.add(Code.BAD_CALL, span, message, "start from a rule that calls it")
+        return ""
     if not settings.whole:
         return ""
     if settings.start:
@@ -149,7 +182,9 @@ def _report_unreachable(
         if isinstance(rules[0], BrokenRule):
             continue
         help, guess = "use it in a rule, or remove it", None
-        if name in above_start:
+        if names.parameter_count(name):
+            help = "call it in a rule, or remove it"
+        elif name in above_start:
             help = f"`{name}` uses `{names.start}`: to start there, write `%start {name}`"
             guess = _start_from(name, unit, settings)
         elif settings.start is None:

@@ -9,8 +9,10 @@ from ...language.codes import Code
 from ...language.diagnostics import Findings
 from ...language.directives import Confusion, Noise, SymbolRate, read_directive
 from ...language.includes import Unit
+from ...language.measures import WrittenMeasure, geometry_file
 from ...language.source import Source, Span
 from ...language.syntax import Directive
+from ...language.units import Quantity
 from ...runtime.tables import Amount, Measure
 
 _MAIN_FILE_ONLY = ("start", "prior")
@@ -30,6 +32,10 @@ class Stride(NamedTuple):
 
     size: Fraction
     bare: bool
+
+    @staticmethod
+    def of(written: Quantity) -> "Stride":
+        return Stride(written.value, written.unit is None)
 
     @property
     def amount(self) -> Amount:
@@ -59,6 +65,16 @@ class Settings:
     # False if a directive could not be read, so the declarations may be incomplete.
     whole: bool = True
 
+    @property
+    def bands(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(band for each in self.measures for band in each.measure.bands))
+
+    @property
+    def opposites(self) -> dict[str, str]:
+        """The bands of `turn`, each with the one that a reflection makes of it."""
+        turns = (each.measure.bands for each in self.measures if each.measure.source == "turn")
+        return {band: other for own in turns for band, other in zip(own, own[::-1], strict=True)}
+
 
 def merge_directives(unit: Unit, findings: Findings) -> Settings:
     settings = Settings(whole=unit.whole)
@@ -72,10 +88,12 @@ def merge_directives(unit: Unit, findings: Findings) -> Settings:
             settings.whole = False
         elif directive.name not in _MAIN_FILE_ONLY or directive.span.source is unit.main.source:
             rivals[directive.name, _scope(directive, value)].append(directive)
-    winners = {_winner(group, values, unit, findings) for group in rivals.values()}
+    winners = dict.fromkeys(_winner(group, values, unit, findings) for group in rivals.values())
     for directive, value in values.items():
-        if directive in winners:
+        if directive in winners and directive.name != "measure":
             _apply(settings, directive, value)
+    # In the order of first mention, so that to override a measure moves no column.
+    settings.measures = [_channel(e, values[e], unit) for e in winners if e.name == "measure"]
     return settings
 
 
@@ -88,6 +106,8 @@ def _scope(directive: Directive, value: Any) -> object:
             return directive.span.source
         case "confuse":
             return value.terminal
+        case "measure":
+            return value.bands
     return None
 
 
@@ -107,6 +127,22 @@ def _winner(
     return first
 
 
+def _channel(directive: Directive, written: WrittenMeasure, unit: Unit) -> Channel:
+    source, subject = written.source, written.subject
+    if geometry_file(directive):
+        subject = unit.geometries.get(unit.geometry_of.get(directive, ""))
+    measure = Measure(
+        source,
+        written.unit,
+        written.over and Stride.of(written.over).amount,
+        written.bands,
+        tuple(map(float, written.edges)),
+        column=subject if source == "column" else None,
+        geometry=subject if source == "distance" else None,
+    )
+    return Channel(measure, written.rate, directive)
+
+
 def _apply(settings: Settings, directive: Directive, value: Any) -> None:
     name = directive.name
     if name in _DECLARING:
@@ -116,6 +152,8 @@ def _apply(settings: Settings, directive: Directive, value: Any) -> None:
     elif name == "confuse":
         settings.confuse.append(value)
         name = f"confuse {value.terminal}"
+    elif name in ("step", "every"):
+        setattr(settings, name, Stride.of(value))
     elif name != "terminals":
         setattr(settings, name, value)
     settings.spans[name] = directive.span

@@ -5,21 +5,32 @@ import sys
 from collections import defaultdict
 from fractions import Fraction
 from functools import cache
+from itertools import product
+
+import numpy as np
 
 from ...language.syntax import EPSILON, quote
+from ...runtime.alphabet import CHANNEL_JOINT, Alphabet
+from ...runtime.errors import LimitError
 from ..closures import Link, closure_program, run_program
 from ..combining import add_orientations
 from ..grammar import Grammar, Part, Terminal
 from ..nulls import Nulls
-from ..passes.emission import build_emission
+from ..passes.emission import Emission, build_emission
 from ..pipeline import Checked, build_sensor_model, robust_grammar
+
+# Terminals times the product of the channels: the rules that stand for their noise.
+MAX_WRITTEN_STEPS = 100_000
 
 
 def list_rules(checked: Checked) -> str:
     """Return the equivalent plain grammar: no sugar, and no directive that changes a probability."""
     grammar, alphabet = robust_grammar(checked), build_sensor_model(checked).alphabet
     plain = Grammar(limit=sys.maxsize)
-    emission = build_emission(grammar.terminals, checked.settings)
+    if alphabet.conjunctions:
+        symbols, emission = _product_of_channels(alphabet)
+    else:
+        symbols, emission = alphabet.symbols, build_emission(grammar.terminals, checked.settings)
 
     @cache
     def seen_as(index: int) -> Part:
@@ -37,8 +48,8 @@ def list_rules(checked: Checked) -> str:
         for [copy] in copies:
             plain.add(start, copy, Fraction(1, len(copies)))
     lines = ["# A plain grammar with the same probabilities, written by scfgc.", f"%start {start}"]
-    if alphabet.symbols:
-        lines.append("%terminals " + " ".join(map(quote, alphabet.symbols)))
+    if symbols:
+        lines.append("%terminals " + " ".join(map(quote, symbols)))
     lines.append("")
     # The start first, and the noise last.
     for name in sorted(plain.productions, key=lambda n: (n != start, n not in plain.helpers)):
@@ -46,6 +57,23 @@ def list_rules(checked: Checked) -> str:
             body = " ".join(p if isinstance(p, str) else quote(p.name) for p in each.body)
             lines.append(f"{name} -> {body or EPSILON} [{float(each.probability)!r}]")
     return "\n".join(lines) + "\n"
+
+
+def _product_of_channels(alphabet: Alphabet) -> tuple[tuple[str, ...], Emission]:
+    """Return every step that can be seen, and each terminal's chance of being seen as each."""
+    steps = math.prod(map(len, alphabet.channels))
+    if steps * len(alphabet.terminals) > MAX_WRITTEN_STEPS:
+        raise LimitError(
+            f"written out, each of the grammar's {len(alphabet.terminals):,} kinds of step can be seen "
+            f"in {steps:,} ways, which passes the limit of {MAX_WRITTEN_STEPS:,} in all: use fewer measures or bands"
+        )
+    columns = list(product(*alphabet.channels))
+    symbols = tuple(CHANNEL_JOINT.join(alphabet.symbols[at] for at in own) for own in columns)
+    chances = alphabet.emission.dense[np.array(columns)].prod(axis=1).T.tolist()
+    return symbols, {
+        terminal: {symbol: chance for symbol, chance in zip(symbols, row, strict=True) if chance}
+        for terminal, row in zip(alphabet.terminals, chances, strict=True)
+    }
 
 
 def closure_matrices(grammar: Grammar) -> dict[str, dict[str, dict[str, float]]]:

@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from ..checks.settings import Settings
+from ..conjunctions import Conjunction
 from ..grammar import Body, Grammar, Outcome, Part, Terminal
 from ..graphs import reachable
 
@@ -34,7 +35,8 @@ def add_robustness(plain: Grammar, settings: Settings) -> Grammar:
 
     extra: Body = ()
     if settings.spurious and plain.terminals:
-        inserted = ((Terminal(each),) for each in plain.terminals)
+        free = [name for name, each in plain.conjunctions.items() if each == Conjunction()]
+        inserted = ((Terminal(each),) for each in free or plain.terminals)
         extra = either(grammar.add_helper("Spurious"), "spurious", (), *inserted)
 
     def leaf(terminal: Terminal) -> str:
