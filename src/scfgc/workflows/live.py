@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator
 from functools import cached_property
-from itertools import count
+from itertools import compress, count
 from typing import Any, Unpack
 
 from ..compiler.loading import ModelsLike, load_models
@@ -48,8 +48,8 @@ class LiveClassifier:
     def add_steps(
         self, id: Id, steps: Observations, sensor: str | None = None
     ) -> list[TargetResult]:
-        stream, given = self._stream(id), self.models.alphabet.steps(steps)
-        return [self._result(id, stream.feed(each, sensor), sensor=sensor) for each in given]  # type: ignore[union-attr]
+        found = self._stream(id).feed_each(steps, sensor)
+        return self._results(id, found, sensor)
 
     def add_position(
         self,
@@ -85,7 +85,7 @@ class LiveClassifier:
             ):
                 found = Classification(None, dict.fromkeys(self.models, 0.0), reason=reason)
         stream = self._stream(id)
-        results.append(self._result(id, found or stream.result(), finished=True))
+        results += self._results(id, [found or stream.result()], finished=True)
         del self._streams[id]
         self._followers.pop(id, None)
         self._silences.forget(str(id))
@@ -147,17 +147,18 @@ class LiveClassifier:
 
     def _parse(self, follower: Follower, steps: Steps) -> list[TargetResult]:
         """A step gets a result for each sensor that saw it."""
-        id, stream, results = follower.id, self._stream(follower.id), []
+        stream, results = self._stream(follower.id), []
         tables = self._ring.spread(steps.likelihoods, steps.known, self.models.alphabet)
-        for at, unseen in enumerate(steps.unseen.tolist()):
-            before = stream.length
+        # Sensors take turns a step at a time, so that each result has them all up to its step.
+        stride = len(steps.unseen) if len(tables) == 1 else 1
+        for at in range(0, len(steps.unseen), stride):
+            before, part = stream.length, slice(at, at + stride)
             for sensor, table, known in zip(follower.sensors, tables, steps.known, strict=True):
                 if lacking := before - follower.reported[sensor]:
                     stream.extend([None] * lacking, sensor)
-                found = stream.feed(table[at], sensor)
-                follower.reported[sensor] = before + 1
-                if known[at] and not unseen:
-                    results.append(self._result(id, found, sensor=sensor))
+                found = self._results(follower.id, stream.feed_each(table[part], sensor), sensor)
+                follower.reported[sensor] = before + stride
+                results += compress(found, known[part] & ~steps.unseen[part])
         return results
 
     def _stream(self, id: Id) -> ModelStream:
@@ -165,9 +166,11 @@ class LiveClassifier:
             self._streams[id] = ModelStream(self.models.scoring, self._method)
         return self._streams[id]
 
-    def _result(self, id: Id, found: Classification, **live: Any) -> TargetResult:
-        if follower := self._followers.get(id):
-            live["repairs"] = dict(follower.repairs)
-        return TargetResult(
-            **vars(found), id=id, beam=self._beam, step=self._streams[id].length, **live
-        )
+    def _results(
+        self, id: Id, found: list[Classification], sensor: str | None = None, finished: bool = False
+    ) -> list[TargetResult]:
+        """`found` is for the target's latest steps."""
+        first, follower = self._streams[id].length - len(found) + 1, self._followers.get(id)
+        same: Any = {"id": id, "beam": self._beam, "sensor": sensor, "finished": finished}
+        same["repairs"] = dict(follower.repairs if follower else ())
+        return [TargetResult(**vars(each), **same, step=at) for at, each in enumerate(found, first)]
