@@ -5,8 +5,9 @@ from typing import NamedTuple
 from ..compiler.pipeline import Checked
 from ..language.directives import FORMS
 from ..language.includes import is_grammar_name
+from ..language.measures import UNITS
 from ..language.source import Span
-from ..language.syntax import EPSILON, Rule, quote, symbols_in
+from ..language.syntax import EPSILON, OPERATORS, Rule, quote, symbols_in
 from ..language.tokens import tokenize
 from .hover import spelling
 from .project import path_of
@@ -26,7 +27,9 @@ def complete(checked: Checked, offset: int) -> tuple[Span, list[Offer]]:
     quotes = [each for each in tokens if each.type == "STRAY" and each in "'\""]
     typed = Span(source, offset, offset)
     last = tokens[-1] if tokens and line_start + (tokens[-1].end_pos or 0) == offset else None
-    if last and (last.type in ("COMMENT", "CONTINUATION", "CHANCE", "DECIMAL") or last.isdigit()):
+    if last and (
+        last.type in ("COMMENT", "CONTINUATION", "CHANCE", "DECIMAL", "WORD") or last.isdigit()
+    ):
         return typed, []
     if quotes:
         closed = source.text.startswith(quotes[0], offset)
@@ -41,12 +44,25 @@ def complete(checked: Checked, offset: int) -> tuple[Span, list[Offer]]:
     names = [Offer(name, "name") for name in checked.names.rules if not quotes]
     match directive:
         case None:
-            keywords = [Offer(word, "keyword") for word in (EPSILON, "cycle") if not quotes]
+            keywords = [
+                Offer(word, "keyword") for word in (EPSILON, "cycle", *OPERATORS) if not quotes
+            ]
+            names += _parameters(checked, offset) if not quotes else []
             return typed, names + _terminals(checked, typed, bool(quotes)) + keywords
         case "start":
             return typed, names
         case "terminals" | "directions" | "confuse":
             return typed, _terminals(checked, typed, bool(quotes))
+        case "measure" if any(each.type == "COLON" for each in tokens):
+            return typed, []
+        case "measure" if len(tokens) > 1 + bool(typed.text):
+            units = UNITS.get(tokens[1], {})
+            return typed, [
+                Offer(word, "keyword")
+                for word in (*units, "in", "over", *["to"] * (tokens[1] == "distance"))
+            ]
+        case "measure":
+            return typed, [Offer(word, "keyword") for word in UNITS]
         case "include":
             own = path_of(source)
             files = sorted(each.name for each in own.parent.glob("*") if each != own)
@@ -55,11 +71,18 @@ def complete(checked: Checked, offset: int) -> tuple[Span, list[Offer]]:
     return typed, [Offer(word, "keyword") for word in words]
 
 
+def _parameters(checked: Checked, offset: int) -> list[Offer]:
+    """Return those of the rule that the cursor is in, or just after."""
+    before = [each for each in checked.unit.main.statements if each.span.start <= offset]
+    own = before[-1].parameters if before and isinstance(before[-1], Rule) else []
+    return [Offer(each.name, "name") for each in own]
+
+
 def _terminals(checked: Checked, typed: Span, quoted: bool) -> list[Offer]:
     """Spell the terminals as this grammar needs, and leave out the word that is being typed."""
     rules = [each for each in checked.unit.statements if isinstance(each, Rule)]
     used = [each for rule in rules for each in symbols_in(rule) if each.span[:2] != typed[:2]]
-    declared = checked.settings.declared
+    declared = checked.settings.declared | dict.fromkeys(checked.settings.bands)
     quoted = quoted or (not declared and any(each.quoted for each in used))
     known = declared or {each.name for each in used}
     return [

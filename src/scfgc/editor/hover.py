@@ -4,16 +4,21 @@ import math
 from dataclasses import replace
 from itertools import islice
 
+from ..compiler.grammar import CERTAIN, Production
 from ..compiler.passes.emission import build_emission
 from ..compiler.pipeline import LEAVE_FIGURES, Checked, check_unit
 from ..language.diagnostics import Findings, display_width
+from ..language.measures import UNITS
 from ..language.reader import is_name
-from ..language.syntax import EPSILON, Directive, Symbol, quote
+from ..language.syntax import EPSILON, Directive, Rule, Symbol, quote
+from ..runtime.tables import Measure
 from .examples import example
 from .mentions import Mention
 
 MOST_ALTERNATIVES = 20
 MOST_TERMINALS = 40
+
+_UNKNOWN = "The probabilities are unknown until the errors are mended."
 
 
 def describe(mention: Mention, checked: Checked) -> str | None:
@@ -22,20 +27,47 @@ def describe(mention: Mention, checked: Checked) -> str | None:
         return _describe_terminal(name, checked)
     if name not in checked.names.rules:
         return None
+    if checked.names.parameter_count(name):
+        return _describe_template(name, checked)
     if not (checked.consistency and name in checked.consistency.system):
         checked = _started_from(mention.symbol, checked)
     if not (checked.grammar and checked.consistency) or name in checked.shares.faulty:
-        return "The probabilities are unknown until the errors are mended."
+        return _UNKNOWN
     productions = checked.grammar.productions[name]
     parts = [_choices(name, [(each.text, float(each.probability)) for each in productions])]
     if all(each.kind in LEAVE_FIGURES or each.severity != "error" for each in checked.findings):
         length = checked.consistency.expected_lengths[name]
         parts.append(f"Expected length: {'infinite' if math.isinf(length) else f'{length:.6g}'}")
         if (terminals := example(checked.grammar, name)) is not None:
-            words = [*map(spelling, islice(terminals, MOST_TERMINALS + 1))] or [EPSILON]
+            joined = checked.grammar.conjunctions.keys() - set(checked.names.terminals)
+            shown = islice(terminals, MOST_TERMINALS + 1)
+            words = [each if each in joined else spelling(each) for each in shown] or [EPSILON]
             words[MOST_TERMINALS:] = ["…"] * (len(words) > MOST_TERMINALS)
             parts += ["Example:", _fenced(" ".join(words))]
     return "\n\n".join(parts)
+
+
+def _describe_template(name: str, checked: Checked) -> str:
+    rules = [each for each in checked.names.rules[name] if isinstance(each, Rule)]
+    if name in checked.shares.faulty:
+        return _UNKNOWN
+    head = f"{name}({', '.join(each.name for each in rules[0].parameters)})"
+    own = (each for rule in rules for each in rule.alternatives)
+    return _choices(
+        head, [(Production((), CERTAIN, (e,)).text, float(checked.shares.of[e])) for e in own]
+    )
+
+
+def _describe_band(name: str, measure: Measure) -> str:
+    text = f"A band of `{measure.source}`"
+    if measure.is_text:
+        return text
+    size = float(UNITS[measure.source].get(measure.unit or "", 1))
+    edges, at = [f"{edge / size:g}" for edge in measure.edges], measure.bands.index(name)
+    ends = [f"above {edge}" for edge in edges[:at][-1:]] + [
+        f"below {edge}" for edge in edges[at:][:1]
+    ]
+    return f"{text}: {' and '.join(ends)} {measure.unit or ''}".rstrip()
 
 
 def spelling(terminal: str) -> str:
@@ -72,6 +104,9 @@ def _describe_terminal(name: str, checked: Checked) -> str | None:
     if name in settings.directions:
         degrees = 360 * settings.directions.index(name) / len(settings.directions)
         text += f": the heading {degrees:g} degrees clockwise from north"
+    for measure, _, _ in settings.measures:
+        if name in measure.bands:
+            text = _describe_band(name, measure)
     seen_as = build_emission(terminals, settings)[name] if checked.ok and settings.whole else {}
     if set(seen_as) <= {name}:
         return text + "."

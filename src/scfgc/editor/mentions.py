@@ -6,9 +6,20 @@ from typing import NamedTuple
 
 from ..language.diagnostics import Edit
 from ..language.includes import Unit
+from ..language.measures import band_words
 from ..language.reader import is_name
 from ..language.source import Span
-from ..language.syntax import BrokenRule, Directive, Rule, Symbol, can_be_quoted, quote, symbols_in
+from ..language.syntax import (
+    BrokenRule,
+    Directive,
+    Operator,
+    Rule,
+    Symbol,
+    can_be_quoted,
+    items_in,
+    quote,
+    symbols_in,
+)
 from ..runtime.errors import InputError
 from .project import path_of
 
@@ -33,6 +44,8 @@ def mentions_in(unit: Unit) -> Iterator[Mention]:
             yield Mention(statement.name, True, True)
             for symbol in symbols_in(statement) if isinstance(statement, Rule) else ():
                 yield Mention(symbol, not symbol.quoted and symbol.name in ruled, False)
+        elif statement.name == "measure":
+            yield from (Mention(word, False, True) for word in band_words(statement))
         elif statement.name in (*_DECLARATIONS, "start", "confuse"):
             for word in statement.words[: 1 if statement.name in ("still", "missing") else None]:
                 if word.quoted or is_name(word.name):
@@ -99,10 +112,25 @@ class Uses:
         for unit in self.units if new != self.mention.symbol.name else ():
             if not unit.whole or any(isinstance(each, BrokenRule) for each in unit.statements):
                 raise InputError(f"{unit.main.source.name} has a syntax or include error: mend it")
-            for each in mentions_in(unit):
-                if each.symbol.name == new:
-                    raise InputError(f"`{new}` is already used, at {each.symbol.span.place}")
+            parameters = (p for s in unit.statements if isinstance(s, Rule) for p in s.parameters)
+            for symbol in (*(each.symbol for each in mentions_in(unit)), *parameters):
+                if symbol.name == new:
+                    raise InputError(f"`{new}` is already used, at {symbol.span.place}")
+            _check_new_name(unit, self.mention, new)
         return [Edit(symbol.span, quote(new) if symbol.quoted else new) for symbol in symbols]
+
+
+def _check_new_name(unit: Unit, mention: Mention, new: str) -> None:
+    """Refuse a name that would hide an operator, or that a measure would read as an edge."""
+    items = (item for each in unit.statements if isinstance(each, Rule) for item in items_in(each))
+    if any(isinstance(item, Operator) and item.name == new for item in items):
+        raise InputError(f"the grammar uses `{new}` as an operator")
+    measures = (
+        each for each in unit.statements if isinstance(each, Directive) and each.name == "measure"
+    )
+    bands = (word.name for each in measures for word in band_words(each))
+    if not mention.nonterminal and not set(new).isdisjoint("<&") and mention.symbol.name in bands:
+        raise InputError("a band's name cannot hold `<` or `&`")
 
 
 def _place(mention: Mention) -> tuple[Path, int]:

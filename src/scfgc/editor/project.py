@@ -37,9 +37,11 @@ class Project:
     def check(self, path: Path) -> Checked:
         """Check an open file, unless neither it nor what it includes has changed."""
         known = self._checked.get(path)
-        if not (known and known.unit.whole and self._is_current(known.unit)):
+        unread = known and any(each.kind is Code.BAD_GEOMETRY for each in known.findings)
+        if unread or not (known and known.unit.whole and self._is_current(known.unit)):
             findings = Findings()
             known = self._checked[path] = check_unit(self._read(path, findings), findings)
+        assert known
         return known
 
     def diagnostics(self) -> list[Diagnostic]:
@@ -80,12 +82,16 @@ class Project:
 
     def _included(self, path: Path) -> str:
         real = real_path(path)
-        return self._text(real) if real.suffix.lower() in GRAMMAR_SUFFIXES else read_included(real)
+        grammar = all(each.suffix.lower() in GRAMMAR_SUFFIXES for each in (path, real))
+        return self._text(real) if grammar else read_included(path)
 
     def _is_current(self, unit: Unit) -> bool:
         sources = [file.source for file in unit.files.values()]
+        folder = Path(unit.main.source.name).parent
         with suppress(OSError):
-            return all(Source("", self._text(path_of(s))).text == s.text for s in sources)
+            return all(Source("", self._text(path_of(s))).text == s.text for s in sources) and all(
+                read_included(folder / name) == text for name, text in unit.geometries.items()
+            )
         return False
 
 

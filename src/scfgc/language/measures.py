@@ -34,13 +34,7 @@ UNITS: dict[str, dict[str, Fraction]] = {
     "distance": LENGTHS,
     "column": {},
 }
-MEASURE_WORDS = (
-    *UNITS,
-    "to",
-    "in",
-    "over",
-    *dict.fromkeys(u for own in UNITS.values() for u in own),
-)
+MEASURE_WORDS = (*UNITS, "to", "in", "over")
 
 _WKT = re.compile(r"\s*[a-z]+(?:\s+[zm]+)?(?:\s*\(.*\)|\s+empty)\s*", re.IGNORECASE)
 

@@ -53,7 +53,7 @@ class Corpus:
         joint = alphabet.conjunctions
 
         def count_batch(batch: list[tuple[Steps, int]]) -> tuple[Any, ...]:
-            sequences = [steps for steps, _ in batch]
+            sequences = [alphabet.rejoined(steps) for steps, _ in batch]
             weights = np.array([count for _, count in batch])
             evidence, fills = parser.engine.encoder.encode(sequences), with_emissions or bool(joint)
             found = parser.inside_outside.expect(evidence, weights=weights, fills=fills)

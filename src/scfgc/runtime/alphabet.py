@@ -33,9 +33,9 @@ class Likelihoods:
     log_scales: Floats
     # The exact logs of `table`, if some entry is too faint for it and stands there as FAINTEST.
     logs: Floats | None = None
-    # With several channels: the symbols' likelihoods or, once fused, the true symbols'.
-    by_channel: Floats | None = None
-    fused: bool = False
+    # With several channels, what these were made from: one sensor's table, or the fused logs.
+    observed: Floats | None = None
+    true_logs: Floats | None = None
 
     @staticmethod
     def of_logs(logs: Floats) -> "Likelihoods":
@@ -48,7 +48,9 @@ class Likelihoods:
     @property
     def shown(self) -> Floats:
         """A table whose columns follow the alphabet's symbols, as far as they go."""
-        return self.table if self.by_channel is None else self.by_channel
+        if self.true_logs is not None:
+            return np.exp(self.true_logs)
+        return self.table if self.observed is None else self.observed
 
     def exact_logs(self) -> Floats:
         return quiet_log(self.table) if self.logs is None else self.logs
@@ -78,8 +80,8 @@ class Likelihoods:
             change(self.table, 1.0),
             change(self.log_scales, 0.0),
             None if self.logs is None else change(self.logs, 0.0),
-            None if self.by_channel is None else change(self.by_channel, 1.0),
-            self.fused,
+            None if self.observed is None else change(self.observed, 1.0),
+            None if self.true_logs is None else change(self.true_logs, 0.0),
         )
 
 
@@ -340,7 +342,7 @@ class Alphabet(Symbols):
 
     def likelihoods(self, observed: Floats) -> Likelihoods:
         if self.conjunctions:
-            return replace(self._conjoined(observed, self.conjunctions), by_channel=observed)
+            return replace(self._conjoined(observed, self.conjunctions), observed=observed)
         peaks = observed.max(axis=1, initial=0.0)
         peaks[peaks == 0] = 1
         table = self.noise.apply(observed / peaks[:, None])
@@ -379,18 +381,19 @@ class Alphabet(Symbols):
         if not self.conjunctions:
             return Likelihoods.of_logs(logs)
         found = Likelihoods.of_logs(self.conjunctions.logs(logs))
-        return replace(found, by_channel=self._by_channel(logs), fused=True)
+        return replace(found, true_logs=logs)
+
+    def rejoined(self, steps: Steps) -> Steps:
+        """Return steps that were fused for a grammar like this one, but for its numbers."""
+        if not isinstance(steps, Likelihoods) or steps.true_logs is None:
+            return steps
+        return self.from_true_logs(steps.true_logs)
 
     def true_likelihoods(self, steps: Likelihoods) -> Floats:
         """Return each true symbol's likelihood, in proportion to the others in its channel."""
-        if steps.by_channel is None:
+        logs = steps.true_logs if steps.observed is None else self.true_logs(steps.observed)
+        if logs is None or not self.conjunctions:
             return steps.table
-        if steps.fused:
-            return steps.by_channel
-        return self._by_channel(self.true_logs(steps.by_channel))
-
-    def _by_channel(self, logs: Floats) -> Floats:
-        assert self.conjunctions
         parts = [Likelihoods.of_logs(logs[:, span]).table for span in self.conjunctions.spans]
         return np.concatenate(parts, axis=1)
 
