@@ -1,8 +1,11 @@
 """Seeded grammars with empty rules, cycles, left recursion, all the sugar and every directive."""
 
 import random
+from dataclasses import asdict
 
+from support import reference_additions
 from support.reference import Spec, total_weight
+from support.reference_additions import RichSpec
 
 
 def random_spec(seed):
@@ -76,6 +79,90 @@ def _draw(generator):
     return spec
 
 
+def random_rich_spec(seed):
+    """One with measures, units, templates and operators too."""
+    generator = random.Random(seed)
+    while True:
+        spec = _draw_rich(generator)
+        total = reference_additions.total_weight(spec, rounds=40)
+        if total and (spec.normalize == "global" or abs(total - 1) < 1e-11):
+            return spec
+
+
+def _draw_rich(generator):
+    spec, chance, pick = RichSpec(**asdict(_draw(generator))), generator.random, generator.choice
+    measures = [("turn", ["l", "m", "r"], pick([0, 0.2])), ("speed", ["slow", "fast"], 0.05)]
+    spec.measures = generator.sample(measures, pick([0, 1, 2, 2]))
+    spec.repeat *= not spec.measures
+    spec.parameters = {"T": pick([1, 2])}
+
+    def choice(bodies):
+        bodies = list({repr(items): items for items in bodies}.values())
+        weights = [generator.randint(1, 9) for _ in bodies]
+        total = {None: sum(weights), "local": 1, "global": 16}[spec.normalize]
+        return [(items, weight / total) for items, weight in zip(bodies, weights, strict=True)]
+
+    def side(own):
+        one, mixture = ("t", pick(own)), choice([[("t", pick(own))] for _ in range(3)])
+        named = [("n", "One")] * (own == spec.channels[-1])
+        found = pick(
+            [one, ("group", mixture), ("not", [*{pick(own): 0, own[0]: 0}][: len(own) - 1]), *named]
+        )
+        return pick([found, found, ("mirror", found), ("rotate", found, 1)])
+
+    def step():
+        channels = generator.sample(spec.channels, len(spec.channels))
+        if len(channels) > 2 and chance() < 0.2:
+            spec.crosses = True
+            either = choice([[side(channels[0])], [side(channels[1])], [("any",)]])
+            return ("both", [("group", either), side(channels[2])])
+        if len(channels) > 1 and chance() < 0.5:
+            return ("both", [side(own) for own in channels[: pick([2, 3])]])
+        return ("any",) if chance() < 0.2 else side(channels[0])
+
+    def item(owner, depth=0):
+        kind, own = chance(), [("parameter", at) for at in range(spec.parameters.get(owner, 0))]
+        if depth > 1 or kind < 0.3:
+            return pick([step(), *own])
+        if kind < 0.45:
+            return ("call", "T", own[::-1]) if own else ("n", pick("SA"))
+        if kind < 0.6 and not own:
+            return ("call", "T", [item(owner, depth + 1) for _ in range(spec.parameters["T"])])
+        inner = item(owner, depth + 1)
+        return pick(
+            [
+                ("rotate", inner, pick([None, 1, -1, 2])),
+                ("mirror", inner),
+                ("shuffle", [inner, *(step() for _ in range(pick([0, 1, 2])))]),
+                ("lasts", step(), pick([0, 1, 3]), None, pick([4, 7])),
+                ("lasts", step(), 2, 4, None),
+                ("maybe", inner, 0.4),
+            ]
+        )
+
+    spec.rules = {
+        name: choice([[item(name) for _ in range(pick([1, 1, 2]))] for _ in range(pick([2, 3]))])
+        for name in "SAT"
+    }
+    spec.rules["One"] = choice([[("t", each)] for each in spec.channels[-1][:2]])
+    return spec
+
+
+def random_rich_steps(spec, generator, length):
+    channels = [spec.symbols, *spec.channels[1:]]
+
+    def step(soft):
+        some = generator.sample(channels, generator.randint(1, len(channels)))
+        if soft:
+            return {
+                each: generator.random() * 3 for own in some for each in generator.sample(own, 2)
+            }
+        return "&".join(map(generator.choice, some)) if generator.random() < 0.85 else None
+
+    softness = generator.choice([0, 0.5])
+    return [step(generator.random() < softness) for _ in range(length)]
+
+
 def random_steps(spec, generator, length):
     def step():
         kind = generator.random()
@@ -108,8 +195,15 @@ def source_text(spec):
         spec.dropped and f"%dropped {spec.dropped}",
         spec.spurious and f"%spurious {spec.spurious}",
         spec.repeat and f"%repeat {spec.repeat}",
-        *(f"{name} -> {_choice_text(choice)}" for name, choice in spec.rules.items()),
     ]
+    heads = {}
+    if isinstance(spec, RichSpec):
+        edges = {2: "{} < 1.5 < {}", 3: "{} < -2 < {} < 2 < {}"}
+        lines += [f"%measure {s}: {edges[len(b)].format(*b)} [{p}]" for s, b, p in spec.measures]
+        lines.append(f"%every {spec.every}s")
+        heads = {n: f"{n}({', '.join('uv'[:count])})" for n, count in spec.parameters.items()}
+    rules = [f"{heads.get(n, n)} -> {_choice_text(choice)}" for n, choice in spec.rules.items()]
+    lines += (rule.replace("RING", str(len(spec.ring))) for rule in rules)
     return "\n".join(filter(None, lines)) + "\n"
 
 
@@ -127,6 +221,26 @@ def _item_text(item):
     match item:
         case ("t" | "n", name):
             return name
+        case ("any",):
+            return "."
+        case ("parameter", place):
+            return "uv"[place]
+        case ("not", symbols):
+            return f"!({' | '.join(symbols)})" if symbols[1:] else f"!{symbols[0]}"
+        case ("both", sides):
+            return " & ".join(map(_item_text, sides))
+        case ("call", name, arguments):
+            return f"{name}({', '.join(map(_item_text, arguments))})"
+        case ("mirror", inner) | ("rotate", inner, None):
+            return f"{item[0]}({_item_text(inner)})"
+        case ("rotate", inner, places):
+            return f"rotate({_item_text(inner)}, {360 * places}/RING)"
+        case ("shuffle", items):
+            return f"shuffle({' '.join(map(_item_text, items))})"
+        case ("lasts", inner, least, most, None):
+            return f"{_item_text(inner)}{{{least}s,{1000 * most}ms}}"
+        case ("lasts", inner, least, _, mean):
+            return _item_text(inner) + (f"{{{least}s,}}" if least else "*") + f"@{mean}s"
         case ("group", choice):
             return f"({_choice_text(choice)})"
         case ("cycle", items, p):

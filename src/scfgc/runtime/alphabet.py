@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Container, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import chain
+from itertools import repeat
 from typing import Any, Protocol, TypeGuard
 
 import numpy as np
@@ -189,14 +189,18 @@ class Symbols:
             return None
         return columns if len({self._channel_numbers[c] for c in columns}) == len(columns) else None
 
-    def sightings(self, steps: list[list[int]]) -> Floats:
-        """Return the table of steps that are each given by `columns_of`."""
-        rows = np.repeat(np.arange(len(steps)), list(map(len, steps)))
-        columns = np.fromiter(chain.from_iterable(steps), np.intp, len(rows))
-        unknown = np.ones((len(steps), len(self.channels)))
-        unknown[rows, self.channel_of[columns]] = 0
-        table = unknown[:, self.channel_of]
+    def observe_joined(self, steps: list[str]) -> Floats:
+        """Return what `observe` would for steps such as `left&lift`, with no loop over them."""
+        sizes = np.fromiter(map(str.count, steps, repeat(CHANNEL_JOINT)), np.intp, len(steps)) + 1
+        rows, pieces = np.repeat(np.arange(len(steps)), sizes), CHANNEL_JOINT.join(steps)
+        found = map(self.index.get, pieces.split(CHANNEL_JOINT), repeat(-1))
+        columns = np.fromiter(found, np.intp, len(rows))
+        known = np.zeros((len(steps), len(self.channels)), bool)
+        known[rows, self.channel_of[columns]] = True
+        table = (~known)[:, self.channel_of].astype(np.float64)
         table[rows, columns] = 1
+        # A step with a foreign symbol, or two of one channel, is not in the alphabet.
+        table[rows[columns < 0]] = table[known.sum(axis=1) < sizes] = 0
         return table
 
     def steps(self, sequence: Observations) -> Steps:

@@ -103,11 +103,11 @@ class _SymbolCodes(dict[Any, int]):
         alphabet = self.encoder.alphabet
         if alphabet.has_faint_products:
             raise TypeError("only soft steps have the range")
-        if step is not None and step not in alphabet.index:
-            if not (columns := alphabet.columns_of(step)):
-                return self.encoder.foreign
-            self[step] = code = self.encoder.add_joined(columns)
+        if step is not None and alphabet.conjunctions:
+            self[step] = code = self.encoder.add_joined(step)
             return code
+        if step is not None and step not in alphabet.index:
+            return self.encoder.foreign
         code = self.encoder.foreign + 1 if step is None else alphabet.index[step]
         with self.encoder.lock:
             self.encoder.prepare(code)
@@ -132,7 +132,8 @@ class Encoder:
         self.lock = threading.Lock()
         self._codes = _SymbolCodes(self)
         # The codes after `foreign` are an unknown step's, and then those of these joined steps.
-        self._joined: list[list[int]] = []
+        self._joined: list[str] = []
+        self._most_joined = _JOINED_CELLS // (self.columns.shape[1] + len(alphabet.symbols) + 1)
         self._prepared: set[int] = set()
         self._symbol_rows: dict[Arithmetic, Numbers] = {}
         self._rows_ready: dict[Arithmetic, int] = {}
@@ -168,11 +169,11 @@ class Encoder:
             pass  # Some step is soft.
         return Evidence.of_parts(list(map(self.alphabet.weigh, sequences)))
 
-    def add_joined(self, columns: list[int]) -> int:
+    def add_joined(self, step: str) -> int:
         with self.lock:
-            if len(self._joined) * (self.columns.shape[1] + len(columns)) > _JOINED_CELLS:
+            if len(self._joined) > self._most_joined:
                 raise TypeError("no room for another step")
-            self._joined.append(columns)
+            self._joined.append(step)
             return self.foreign + 1 + len(self._joined)
 
     def rows(self, evidence: Evidence, arithmetic: Arithmetic) -> Numbers:
@@ -221,20 +222,19 @@ class Encoder:
     def symbol_likelihoods(self, code: int) -> Floats:
         if code > self.foreign + 1:
             return self._joined_likelihoods([code])
-        return self._unscaled(
-            self.alphabet.sightings([[code]])
-            if code < self.foreign
-            else np.full((1, self.foreign), float(code > self.foreign))
-        )
+        observed = np.full((1, self.foreign), float(code > self.foreign))
+        observed[0, code : code + 1] = 1
+        return self._unscaled(observed)
 
     def _joined_likelihoods(self, codes: Iterable[int]) -> Floats:
         steps = [self._joined[code - self.foreign - 2] for code in codes]
-        return self._unscaled(self.alphabet.sightings(steps))
+        return self._unscaled(self.alphabet.observe_joined(steps))
 
     def _unscaled(self, observed: Floats) -> Floats:
+        if not self.alphabet.conjunctions:
+            return self.alphabet.noise.apply(observed)
         found = self.alphabet.likelihoods(observed)
-        table = found.table if found.logs is None else np.exp(found.logs)
-        return table * np.exp(found.log_scales)[:, None]
+        return found.table * np.exp(found.log_scales)[:, None]
 
     def _fold(self, likelihoods: Floats, arithmetic: Arithmetic) -> Numbers:
         return np.ascontiguousarray(
