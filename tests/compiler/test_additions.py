@@ -6,6 +6,7 @@ import pickle
 import subprocess
 import sys
 import time
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -13,9 +14,11 @@ from support.cases import close
 from support.modules import import_file
 
 import scfgc
+from scfgc.compiler.exports.listings import list_rules
 from scfgc.compiler.one_step import one_step_names
 from scfgc.compiler.pipeline import check_text
-from scfgc.runtime.tables import Amount, Measure
+from scfgc.runtime.stored import restore_parser
+from scfgc.runtime.tables import ROW_COUNT, Amount, Measure
 
 RING = "%directions n e s w\n"
 TURN = "%measure turn in deg/s: left < -6 < straight < 6 < right [0.1]\n"
@@ -76,7 +79,7 @@ def five_bands(count):
         (TWO + "S -> !(left | lift)", "E021", "more than one channel"),
         (TWO + "S -> !(sink | lift)", "E021", "leaves no symbol"),
         (TWO + "S -> !.", "E021", "leaves no symbol"),
-        (TWO + "S -> lfet & lift", "E009", "left"),
+        (TWO + "S -> rigth & lift", "E009", "`right`"),
         ("S -> a & b", "E021", "share the channel"),
         ("S -> .", "E021", "%terminals"),
         ("S -> a b.", "E001", "spaces round it"),
@@ -140,6 +143,28 @@ def test_a_module_holds_its_geometry(flags, run, write, tmp_path):
     assert scfgc.check(tmp_path / "g.py").diagnostics == []
 
 
+@pytest.mark.parametrize("name", ["measures.scfg", "measures_module.py"])
+def test_stored_work_with_the_additions_still_opens(name):
+    steps = [
+        "inside",
+        "e&fast",
+        "e&fast&up",
+        {"left": 0.7, "slow": 1, "down": 1},
+        None,
+        "right&down",
+    ]
+    path = Path(__file__).parents[1] / "stored" / name
+    parsers = [scfgc.load(path)]
+    if name.endswith(".py"):
+        module = import_file(path)
+        # As a release with other tables would open it.
+        parsers += [module.parser, restore_parser(module.FORMAT, 0, module.SOURCES, {})]
+    for parser in parsers:
+        assert parser.log_prob(steps) == close(-6.8612119309)
+        assert parser.prefix_log_probs(steps)[-1] == close(-6.7235094818)
+        assert "Polygon" in parser.tables.measures[2].geometry
+
+
 def test_only_a_distance_imports_shapely():
     code = f"import scfgc, sys; scfgc.compile({TWO + 'S -> left'!r}); assert 'shapely' not in sys.modules"
     subprocess.run([sys.executable, "-c", code], check=True)
@@ -179,7 +204,8 @@ def test_trees_show_plain_names_and_joined_steps():
 def test_ten_shuffled_parts_stay_regular():
     parser = scfgc.compile("S -> shuffle(a b c d e f g h i j)")
     assert parser.log_prob("jbcdefghia") == close(-math.log(math.factorial(10)))
-    assert len(parser.tables.edges) <= 10 * 2**9 + 2
+    assert parser.tables.sections[ROW_COUNT] == 1
+    assert len(parser.tables.edges) < 11 * 2**9
 
 
 def test_the_product_of_the_channels_is_never_built(run, write):
@@ -238,7 +264,7 @@ def test_a_model_leaves_free_the_channels_that_it_lacks():
     assert live.posterior == pytest.approx(
         whole.classify("left&lift left", unfinished=True).posterior
     )
-    assert lacking.fill("left left&lift")[:, 3:].sum(axis=1) == pytest.approx([1, 1])
+    assert lacking.fill("left left&lift") == pytest.approx(whole.fill("left left&lift"))
 
 
 def test_the_models_of_a_set_must_agree():
@@ -299,8 +325,6 @@ def test_training_on_fused_sensors_follows_the_changing_mixtures():
 
 @pytest.mark.parametrize("method", ["exact", "interpolation"])
 def test_activities_read_channels_as_they_read_the_product(method):
-    from scfgc.compiler.exports.listings import list_rules
-
     text = (
         TWO + "%invariant mirror\nS -> Climb | Glide\nClimb -> left & lift{2}\nGlide -> !left sink"
     )

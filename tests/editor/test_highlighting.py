@@ -28,6 +28,17 @@ def test_pygments_colours():
     ]
 
 
+def test_pygments_colours_measures_and_templates():
+    text = "%measure turn: turn<-6.5<r\nL(d) -> mirror(!d & .)+@3min"
+    tokens = get_lexer_for_filename("g.scfg").get_tokens(text)
+    assert [(value, kind) for kind, value in tokens if value.strip() and kind != Punctuation] == [
+        *[("%measure", Keyword.Namespace), ("turn", Keyword.Constant), ("turn", Name)],
+        *[("<", Operator), ("-6.5", Number), ("<", Operator), ("r", Name), ("L", Name.Function)],
+        *[("d", Name), ("->", Operator), ("mirror", Keyword), ("!", Operator), ("d", Name)],
+        *[("&", Operator), (".", Keyword.Constant), ("+", Operator), ("@3min", Number)],
+    ]
+
+
 def test_pygments_keeps_every_character_of_the_shipped_grammars():
     for path in grammar_files_in(ROOT / "grammars"):
         text = path.read_text(encoding="utf-8")

@@ -120,6 +120,23 @@ def editor(running):
         running.close(uri)
 
 
+def test_measures_and_templates(editor):
+    lines = [
+        "%measure speed in kn: slow<2<fast",
+        "S -> Leg(slow) !slow",
+        "Leg(d) -> d [0.75] | d d",
+    ]
+    uri = editor.type("untitled:measures", "\n".join(lines))
+    assert editor.hover(uri, 1, 10).startswith("A band of `speed`: below 2 kn. It is seen as:")
+    assert "Leg(d) -> d   [0.75]\n        | d d [0.25]" in editor.hover(uri, 1, 6)
+    assert corners(editor.at("definition", uri, 1, 10)[0]["range"]) == (0, 22, 0, 26)
+    renamed = editor.at("rename", uri, 1, 10, newName="idle")["changes"][uri]
+    assert edited(editor.texts[uri], renamed) == editor.texts[uri].replace("slow", "idle")
+    assert "already used" in editor.at("rename", uri, 1, 10, newName="d")["message"]
+    for place, word in {(0, 9): "climb", (0, 18): "km/h", (2, 10): "d", (1, 5): "fast"}.items():
+        assert word in [each["label"] for each in editor.at("completion", uri, *place)]
+
+
 def test_diagnostics_follow_typing_and_count_utf16_units(editor):
     text = "# \u2028 is no line break\r\nS -> '😀' Trun [0,5] | 'b'\r\nTurn -> 'e'\r\n"
     uri = editor.type("untitled:Untitled-1", text)
@@ -240,7 +257,7 @@ def test_hover_in_a_file_that_is_only_for_including(editor, tmp_path):
 @pytest.mark.parametrize(
     ("line", "offered"),
     [
-        ("T -> ", "S Turn T 'a' 'b' ε cycle"),
+        ("T -> ", "S Turn T 'a' 'b' ε cycle rotate mirror shuffle"),
         ("T -> 'a' '", "'a' 'b'"),
         ("%start Tu", "S Turn"),
         ("%noise ", "exponential uniform"),

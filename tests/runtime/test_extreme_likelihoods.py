@@ -19,13 +19,26 @@ def test_the_faint_symbol_is_the_only_way(either_path):
     ]
     assert found == close([-921.7271843781782] * 3)
     assert parser.stream().extend(steps) == close(-921.7271843781782)
-    assert parser.fill(steps).tolist() == [[0, 1], [0, 1]]
+    assert parser.fill(steps).ravel().tolist() == close([0, 1, 0, 1])
 
 
 def test_a_faint_symbol_can_beat_a_fainter_rule():
     rules = "%directions a b c d\n%terminals x y\n%invariant rotation\nS -> y x x | A A A\nA -> x [1e-170] | a"
     steps = [{"x": 1e200, "y": 1e-200}, "x", "x"]
     assert scfgc.compile(rules).log_prob(steps) == close(math.log(0.5e-200))
+
+
+def test_a_choice_between_faint_symbols_is_made_rightly():
+    parser = scfgc.compile("%terminals a b c\nS -> b | c")
+    steps = [{"a": 1e200, "b": 1e-200, "c": 3e-200}]
+    assert parser.best_tree(steps).leaves() == ["c"]
+    assert parser.fill(steps)[0].tolist() == close([0, 0.25, 0.75])
+
+
+def test_activities_weigh_faint_symbols_exactly():
+    recogniser = scfgc.Recogniser(scfgc.compile("S -> a b b | b a a"), method="exact")
+    steps = [{"a": 1e-200, "b": 1e200}, *[{"a": 1e-75, "b": 1e75}] * 2]
+    assert recogniser.run(steps)[-1].current["a b b"] == pytest.approx(1e-100, rel=1e-6, abs=0)
 
 
 def test_faint_channels_multiply():

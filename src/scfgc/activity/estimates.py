@@ -104,7 +104,7 @@ class ActivityStream(ABC):
         shown = steps.shown if isinstance(steps, Likelihoods) else steps
         for first in range(0, len(steps), _STEPS_AT_ONCE):
             part = slice(first, first + _STEPS_AT_ONCE)
-            rows = self._wrapper.groups.rows(likelihoods.table[part])
+            rows = self._wrapper.rows(likelihoods[part])
             yield from map(self._read, shown[part], rows[:, None])
 
     @abstractmethod

@@ -77,7 +77,8 @@ class ViewStream(ActivityStream):
         self._recent: tuple[Step, ...] = ()
         # Before the stream's start nothing is possible, which leaves those views out.
         unknown = method.wrapper.row(None)
-        self._rows = (method.wrapper.row({}),) * method.window + (unknown,)
+        nothing = method.wrapper.row(np.zeros(len(method.wrapper.alphabet.symbols)))
+        self._rows = (nothing,) * method.window + (unknown,)
         self._since_soft = method.window
 
     @cached_property

@@ -13,10 +13,11 @@ import numpy as np
 from ..compiler.combining import add_orientations, add_prefixes
 from ..compiler.grammar import Grammar, Terminal, TooLarge
 from ..compiler.pipeline import lower
-from ..runtime.alphabet import Alphabet, Step
+from ..runtime.alphabet import Alphabet, Likelihoods, Step
 from ..runtime.errors import LimitError
+from ..runtime.evidence import Evidence
 from ..runtime.groups import NO_GROUP, Groups
-from ..runtime.kernels.arithmetic import Numbers
+from ..runtime.kernels.arithmetic import WIDE, Numbers
 from .definitions import Activities, Activity
 
 # One activity and then a mark, which is the only terminal that it owns; one activity after
@@ -59,9 +60,15 @@ class Wrapper:
             and len(self._symbol_rows) < _MOST_KEPT_ROWS
         ):
             if step not in self._symbol_rows:
-                self._symbol_rows[step] = self.groups.rows(self.alphabet.weigh([step]).table)
+                self._symbol_rows[step] = self.rows(self.alphabet.weigh([step]))
             return self._symbol_rows[step]
-        return self.groups.rows(self.alphabet.weigh([step]).table)
+        return self.rows(self.alphabet.weigh([step]))
+
+    def rows(self, steps: Likelihoods) -> Numbers:
+        if steps.logs is None:
+            return self.groups.rows(steps.table)
+        evidence = Evidence.of_parts([steps.columns_at(self.sources)])
+        return self.parser.engine.encoder.rows(evidence, WIDE)
 
     def _build(self, activities: list[Activity], form: Form) -> None:
         grammar = self._grammar

@@ -23,6 +23,7 @@ CHANNEL_JOINT = "&"
 # Doubles cannot be trusted with a likelihood this far below its step's greatest.
 FAINTEST = 1e-280
 LOG_FAINTEST = math.log(FAINTEST)
+_LOG_ROOM_BELOW = math.log(1e-25)
 
 
 @dataclass(frozen=True)
@@ -31,7 +32,8 @@ class Likelihoods:
 
     table: Floats
     log_scales: Floats
-    # The exact logs of `table`, if some entry is too faint for it and stands there as FAINTEST.
+    # The exact logs, if some entries are too faint for `table`. There, each step's faint entries
+    # are lifted together to FAINTEST, so that a choice among them is still made rightly.
     logs: Floats | None = None
     # With several channels, what these were made from: one sensor's table, or the fused logs.
     observed: Floats | None = None
@@ -42,8 +44,11 @@ class Likelihoods:
         peaks = np.nan_to_num(logs.max(axis=1, initial=-np.inf), neginf=0.0)
         ratios = logs - peaks[:, None]
         faint = (ratios < LOG_FAINTEST) & (ratios > -np.inf)
-        table = np.where(faint, FAINTEST, np.exp(ratios))
-        return Likelihoods(table, peaks, ratios if faint.any() else None)
+        if not faint.any():
+            return Likelihoods(np.exp(ratios), peaks)
+        tops = np.max(ratios, axis=1, keepdims=True, where=faint, initial=np.finfo(float).min)
+        lifted = np.clip(ratios - tops, _LOG_ROOM_BELOW, 0) + LOG_FAINTEST
+        return Likelihoods(np.exp(np.where(faint, lifted, ratios)), peaks, ratios)
 
     @property
     def shown(self) -> Floats:

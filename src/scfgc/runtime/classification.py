@@ -14,13 +14,12 @@ from .fusion import (
     POOLS,
     Fusion,
     Weights,
-    fuse_channel,
     fuse_steps,
+    fuse_true_logs,
     normalise_logs,
     pool_logs,
     sensor_weights,
 )
-from .kernels.arithmetic import quiet_log
 from .parser import Parser
 from .tables import Floats, Orientation
 
@@ -102,16 +101,25 @@ class Scoring:
         self._columns = {
             name: [self.alphabet.index[s] for s in p.symbols] for name, p in parsers.items()
         }
-        # The columns of each channel that only other models have.
-        true = len({each for parser in parsers.values() for each in parser.terminals})
+        # For each model, the channels that only others have, each as the largest of those has it.
+        largest = sorted(
+            (
+                (name, own)
+                for name, parser in parsers.items()
+                for own in parser.alphabet.channels
+                if own
+            ),
+            key=lambda each: len(each[1]),
+        )
+        channels = {
+            self.alphabet.channel_of[self._columns[name][own[0]]]: (name, own)
+            for name, own in largest
+        }
         self.lacking = {
-            name: [
-                [column for column in own if column < true]
-                for own in self.alphabet.channels
-                if set(own).isdisjoint(columns)
-            ]
+            name: [channels[each] for each in sorted(absent)]
             for name, columns in self._columns.items()
-            if len(self.alphabet.channels) > len(parsers[name].alphabet.channels)
+            if len(channels) > 1
+            and (absent := channels.keys() - set(self.alphabet.channel_of[columns]))
         }
         # Models with one sensor model see the same likelihoods. Each maps to the first of its kind.
         firsts: dict[object, str] = {}
@@ -140,17 +148,17 @@ class Scoring:
     ) -> Iterator[tuple[list[int], Floats]]:
         """Yield the columns and logs of each channel that a model lacks.
 
-        It leaves such a channel free. To ignore it would be to gain on the other models.
+        It leaves such a channel free, under another model's noise. To ignore it would be to gain on the other models.
         """
-        for columns in self.lacking.get(name, ()):
-            seen = observed[:, :, columns]
-            # The model has no missing symbol there, so a step that is only that is unknown.
-            seen = np.where(seen.any(axis=2, keepdims=True), seen, 1.0)
+        for other, own in self.lacking.get(name, ()):
+            alphabet, seen = self.parsers[other].alphabet, observed[:, :, self._columns[other]]
             if view.fused:
                 weights = sensor_weights(sensors, method.weights)
-                yield columns, fuse_channel(quiet_log(seen), seen, weights, method.fusion)
+                logs = fuse_true_logs(alphabet, seen, weights, method.fusion)
             else:
-                yield columns, quiet_log(seen[sensors.index(view.sensor)])
+                logs = alphabet.true_logs(seen[sensors.index(view.sensor)])
+            true = [column for column in own if column < logs.shape[1]]
+            yield [self._columns[other][column] for column in true], logs[:, true]
 
     def conclude(
         self, totals: Sequence[Floats], views: list[View], method: Method

@@ -30,6 +30,11 @@ def sensor_weights(sensors: Iterable[Hashable], weights: Weights) -> Floats:
 
 def fuse_steps(alphabet: Alphabet, observed: Floats, weights: Floats, fusion: str) -> Likelihoods:
     """Turn a sensors-by-steps-by-symbols table into one likelihood for each step and terminal."""
+    return alphabet.from_true_logs(fuse_true_logs(alphabet, observed, weights, fusion))
+
+
+def fuse_true_logs(alphabet: Alphabet, observed: Floats, weights: Floats, fusion: str) -> Floats:
+    """Return each step's log-likelihood for each true symbol, fused channel by channel."""
     sensors, steps, width = observed.shape
     true = len(alphabet.true_symbols)
     logs = alphabet.true_logs(observed.reshape(sensors * steps, width)).reshape(
@@ -38,11 +43,11 @@ def fuse_steps(alphabet: Alphabet, observed: Floats, weights: Floats, fusion: st
     fused = np.empty((steps, true))
     for columns in alphabet.channels:
         own = [column for column in columns if column < true]
-        fused[:, own] = fuse_channel(logs[:, :, own], observed[:, :, columns], weights, fusion)
-    return alphabet.from_true_logs(fused)
+        fused[:, own] = _fuse_channel(logs[:, :, own], observed[:, :, columns], weights, fusion)
+    return fused
 
 
-def fuse_channel(logs: Floats, observed: Floats, weights: Floats, fusion: str) -> Floats:
+def _fuse_channel(logs: Floats, observed: Floats, weights: Floats, fusion: str) -> Floats:
     """Combine the sensors' logs for one channel's true symbols. `observed` is what they saw of it."""
     # A step that is unknown, or seen only as missing, favours no symbol.
     real = observed[:, :, : logs.shape[2]]

@@ -162,11 +162,10 @@ class ModelSet(Mapping[str, Parser]):
         return observed, list(sensors), method.views(list(sensors))[0], method
 
     def _with_free_channels(self, name: str, found: Next) -> Next:
-        free = {
-            self.symbols[column]: (1 - found.end) / len(columns)
-            for columns in self.scoring.lacking.get(name, ())
-            for column in columns
-        }
+        free: dict[str, float] = {}
+        for other, columns in self.scoring.lacking.get(name, ()):
+            true = [self[other].terminals[at] for at in columns if at < len(self[other].terminals)]
+            free |= dict.fromkeys(true, (1 - found.end) / len(true))
         return Next(found.terminals | free, found.end)
 
     def _classify(self, batch: list[Sensors], method: Method) -> list[Classification]:
