@@ -182,11 +182,12 @@ class Symbols:
         self.channel_of = np.zeros(len(self.symbols), np.intp)
         for number, columns in enumerate(self.channels):
             self.channel_of[columns] = number
+        self._several = len(self.channels) > 1
         self._channel_numbers: list[int] = self.channel_of.tolist()
 
     def columns_of(self, step: str) -> list[int] | None:
         """Return the columns of a step such as `left&lift`, or None if it is not in the alphabet."""
-        if len(self.channels) == 1:
+        if not self._several:
             return [self.index[step]] if step in self.index else None
         try:
             columns = [self.index[each] for each in step.split(CHANNEL_JOINT)]
@@ -270,12 +271,15 @@ class Symbols:
         if step is None:
             row[:] = 1
         elif isinstance(step, str):
-            if columns := self.columns_of(step):
+            if step in self.index and not self._several:
+                row[self.index[step]] = 1
+            elif columns := self.columns_of(step):
                 self._leave_unknown(row, columns)
                 for column in columns:
                     row[column] = 1
         elif isinstance(step, Mapping):
-            self._leave_unknown(row, (self.index[each] for each in step if each in self.index))
+            if self._several:
+                self._leave_unknown(row, [self.index[each] for each in step if each in self.index])
             for symbol, likelihood in step.items():
                 if not isinstance(symbol, str):
                     raise TypeError(f"symbols are strings, not {symbol!r}")
@@ -292,7 +296,7 @@ class Symbols:
 
     def _leave_unknown(self, table: Floats, named: Iterable[int]) -> None:
         """Of several channels, one with none of its columns named is unknown."""
-        if len(self.channels) > 1:
+        if self._several:
             for silent in {*range(len(self.channels))} - {self._channel_numbers[c] for c in named}:
                 table[..., self.channels[silent]] = 1
 
@@ -321,9 +325,8 @@ class Alphabet(Symbols):
             tables.emissions[:, 0], tables.emissions[:, 1], tables.emission_weights, shape
         )
         self.conjunctions = Conjunctions(tables) if tables.channels else None
-        self._least_weight = tables.emission_weights.min(initial=1) * tables.factor_weights.min(
-            initial=1
-        )
+        weights = tables.emission_weights, tables.factor_weights
+        self._least_weight = max(math.prod(float(each.min(initial=1)) for each in weights), 1e-308)
         self.has_faint_products = bool(
             tables.channels and self._least_weight < FAINTEST ** (1 / len(tables.channels))
         )
@@ -355,9 +358,15 @@ class Alphabet(Symbols):
         peaks = observed.max(axis=1, initial=0.0)
         peaks[peaks == 0] = 1
         table = self.noise.apply(observed / peaks[:, None])
-        if _has_below(observed, peaks.max(initial=0), self._least_weight, table):
+        if self._may_be_faint(table, observed, peaks):
             return Likelihoods.of_logs(self.true_logs(observed))
         return Likelihoods(table, np.log(peaks))
+
+    def _may_be_faint(self, table: Floats, observed: Floats, peaks: Floats) -> bool:
+        """Tell whether an entry of `table` may be too faint for it, and not simply zero."""
+        if not table.size or table.min() >= FAINTEST:
+            return False
+        return _has_some(observed, FAINTEST * max(float(peaks.max()) / self._least_weight, 1))
 
     def _conjoined(self, observed: Floats, conjunctions: Conjunctions) -> Likelihoods:
         with np.errstate(all="ignore"):
@@ -382,7 +391,7 @@ class Alphabet(Symbols):
         """Return the log of each true symbol's likelihood, whatever the range."""
         if observed.max(initial=0) < 1 / FAINTEST:
             table = self.noise.apply(observed)
-            if not _has_below(observed, 1.0, self._least_weight, table):
+            if not self._may_be_faint(table, observed, np.ones(1)):
                 return quiet_log(table)
         return self.noise.apply_to_logs(quiet_log(observed))
 
@@ -420,13 +429,6 @@ class Alphabet(Symbols):
         if self.conjunctions:
             chances = (np.array(chances) @ self.conjunctions.chances).tolist()
         return dict(zip(self.true_symbols, chances, strict=True))
-
-
-def _has_below(observed: Floats, peak: float, least_weight: float, table: Floats) -> bool:
-    """Tell whether an entry of `table` may be too faint for it, and not simply zero."""
-    with np.errstate(all="ignore"):
-        least = np.float64(FAINTEST) * peak / least_weight
-    return table.min(initial=1) < FAINTEST and _has_some(observed, max(least, FAINTEST))
 
 
 def _has_some(observed: Floats, below: float) -> bool:

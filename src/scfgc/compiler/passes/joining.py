@@ -19,6 +19,8 @@ from ..graphs import components, reachable
 MAX_TERMS = 1_000
 # Terminals times true symbols.
 MAX_CHANNEL_CELLS = 4_000_000
+# The symbols that all the terminals name.
+MAX_OPTIONS = 150_000
 
 # The ways in which one step may be, each with its probability.
 Terms = dict[Conjunction, Fraction]
@@ -99,9 +101,14 @@ class _Joiner:
         moves += [reflection(settings.directions, grammar.opposites)] * (
             "mirror" in settings.invariant
         )
-        grammar.conjunctions = {}
+        grammar.conjunctions, options = {}, 0
 
         def take(conjunction: Conjunction) -> Iterable[Conjunction]:
+            nonlocal options
+            if (options := options + sum(map(len, conjunction.factors))) > MAX_OPTIONS:
+                raise TooLarge(
+                    f"in all orientations, the different steps name over {MAX_OPTIONS:,} symbols"
+                )
             grammar.conjunctions[self._name(conjunction)] = conjunction
             if len(grammar.conjunctions) > most:
                 raise TooLarge(
