@@ -67,6 +67,10 @@ class Steps(NamedTuple):
     # Sensors by steps, and then by the ring's symbols.
     known: Flags
     likelihoods: Floats
+    # Each step's length, degrees turned to the right, and height gained. NaN where unknown.
+    sizes: Floats
+    # Measures by steps, in the units of their edges. NaN where unknown.
+    values: Floats
 
 
 class Cutter:
@@ -94,7 +98,10 @@ class Cutter:
         at_cuts = totals[moves] + amounts[moves] * (cuts - moves)[:, None]
         self._left_over = totals[-1] - at_cuts[-1]
         times = motion.time[-1] - (totals[-1, _TIME] - at_cuts[:, _TIME]).real
-        return Steps(times, *self._read(changes(at_cuts)))
+        sums = changes(at_cuts)
+        sizes = np.full((3, len(sums)), np.nan)
+        sizes[0] = sums[:, _SENSORS + _LENGTH].real
+        return Steps(times, *self._read(sums), sizes, np.empty((0, len(sums))))
 
     def _amounts(self, motion: Motion) -> np.ndarray:
         """Return a row for what was left over, and one for each move."""

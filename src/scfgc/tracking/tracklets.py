@@ -30,6 +30,9 @@ class Tracklets:
     # Sensors by steps, and then by the ring's symbols.
     known: Flags
     likelihoods: Floats
+    # As in `Steps`.
+    sizes: Floats
+    values: Floats
 
     def __len__(self) -> int:
         return len(self.times) - 1

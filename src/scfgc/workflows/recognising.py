@@ -71,11 +71,16 @@ class Recorder:
 
     def records(self, pieces: Iterable[Piece]) -> Iterator[Record]:
         """Yield each step's record, and at the end warn of what did not fit."""
-        statuses, foreign, known = Counter[str](), dict[str, None](), set(self.recogniser.symbols)
+        statuses, foreign = Counter[str](), dict[str, None]()
+        alphabet = self.recogniser.sensor_model.alphabet
         for record in (record for piece in pieces for record in self._records(piece)):
             statuses[record["status"]] += 1
             step = record["symbol"]
-            if isinstance(step, str) and step not in known and len(foreign) < _MOST_FOREIGN:
+            if (
+                isinstance(step, str)
+                and not alphabet.columns_of(step)
+                and len(foreign) < _MOST_FOREIGN
+            ):
                 foreign[step] = None
             yield record
         if foreign:
@@ -96,7 +101,7 @@ class Recorder:
             estimates, extras = found.estimates(), found.segment_fields()
         else:
             estimates = stream.follow(steps)
-        shown = steps.table if isinstance(steps, Likelihoods) else steps
+        shown = steps.shown if isinstance(steps, Likelihoods) else steps
         for step, estimate, frames in zip(
             shown, estimates, piece.frames or repeat(None), strict=False
         ):

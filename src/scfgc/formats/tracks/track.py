@@ -66,6 +66,10 @@ class Track:
     rows: NDArray[np.int64]
     """Each point's data row, from 1. Headers and blank rows do not count."""
     clock: Clock = Clock()
+    altitude: Floats | None = None
+    """Metres, or NaN."""
+    parts: list[str | None] | None = None
+    """Each point's true part, if a column was named for that."""
     skipped: int = 0
     """How many of its rows had no position or no time."""
 
