@@ -178,4 +178,4 @@ def _keep_end(notes: Floats, previous: Indices, end: int) -> None:
             previous[slot], end = end, previous[slot]
 
 
-_LINK = Runner(link_fixes, "fixes", {})
+_LINK = Runner(link_fixes, "fixes", {}, compile_seconds=1.5)

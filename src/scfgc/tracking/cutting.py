@@ -79,7 +79,7 @@ class Cutter:
     def __init__(self, ring: Ring, stepping: Stepping) -> None:
         self._ring, self._stepping = ring, stepping
         self._left_over = np.zeros(0, complex)
-        self._moved = self._moving_time = self._waited = 0.0
+        self._moved = self._moving_time = self._waited = self._rate = 0.0
 
     def cut(self, motion: Motion, ends: bool = True) -> Steps:
         size = self._stepping.step or self._stepping.every
@@ -96,12 +96,18 @@ class Cutter:
         cuts = np.interp(marks, covered, np.arange(len(covered)))
         moves = np.minimum(cuts.astype(np.intp), len(amounts) - 1)
         at_cuts = totals[moves] + amounts[moves] * (cuts - moves)[:, None]
+        self._rate = (covered[-1] - covered[1]) / max(len(covered) - 2, 1)
         self._left_over = totals[-1] - at_cuts[-1]
         times = motion.time[-1] - (totals[-1, _TIME] - at_cuts[:, _TIME]).real
         sums = changes(at_cuts)
         sizes = np.full((3, len(sums)), np.nan)
         sizes[0] = sums[:, _SENSORS + _LENGTH].real
         return Steps(times, *self._read(sums), sizes, np.empty((0, len(sums))))
+
+    def moves_to_go(self) -> float:
+        """Return how many more moves, like those of the last piece, would finish the next step."""
+        size = self._stepping.step or self._stepping.every or 0.0
+        return (size - self._left_over[_PROGRESS].real) / self._rate if self._rate else np.inf
 
     def _amounts(self, motion: Motion) -> np.ndarray:
         """Return a row for what was left over, and one for each move."""

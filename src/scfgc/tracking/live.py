@@ -3,6 +3,7 @@
 A move is *settled* once enough fixes have come after it. Only settled moves are cut into steps.
 """
 
+import math
 from collections import Counter
 from collections.abc import Iterable
 
@@ -26,50 +27,60 @@ class _Window:
 
     def __init__(self, fixes: Iterable[Fix] = ()) -> None:
         self.fixes = list(fixes)
-        self.fresh = self._since_fit = len(self.fixes)
+        self._fresh = len(self.fixes)
+        # The fixes that are not fresh, on a plane about `_centre`.
+        self._placed: Fixes | None = None
+        self._centre, self._until_fit = 0j, 0
         self._sighting: Sighting | None = None
         self._doubted = set[int]()
 
     def add(self, fix: Fix) -> None:
         self.fixes.append(fix)
-        self.fresh += 1
+        self._fresh += 1
 
     def sighting(self) -> Sighting:
-        if self._sighting and not self.fresh:
+        if self._sighting and not self._fresh:
             return self._sighting
-        self._since_fit, self.fresh = self._since_fit + self.fresh, 0
-        # The model is fitted again before any fix that it has not met is settled.
-        last = self._sighting if self._since_fit < LAG else None
-        self._since_fit *= last is not None
-        self._sighting, rest = sight(self._as_arrays(last), last and last.fit)
-        self._doubted = set(rest.rows.tolist())
+        self._until_fit -= self._fresh
+        if self._sighting and self._placed and self._until_fit > 0:
+            fresh, old = self._place(self.fixes[-self._fresh :], self._placed), self._placed
+            joined = (np.concatenate(each) for each in zip(old[:4], fresh[:4], strict=True))
+            self._placed, fit = Fixes._make((*joined, *old[4:])), self._sighting.fit
+        else:
+            self._centre = next((fix.place for fix in reversed(self.fixes) if fix.place), 0j)
+            self._placed, fit = self._place(self.fixes), None
+        self._sighting, rest = sight(self._placed, fit)
+        if not fit:
+            # A model with no noise cannot be surprised, so only a new fit would show it wrong.
+            is_sure = self._sighting.fit.model.noise and not len(rest.rows)
+            self._until_fit = len(self.fixes) // 2 if is_sure else LAG
+        self._fresh, self._doubted = 0, set(rest.rows.tolist())
         return self._sighting
 
     def release(self, settled: int) -> list[Fix]:
         """Forget the oldest fixes. Also take out and return those up to a row that are not believed."""
         refused: list[Fix] = []
-        if self._doubted:
+        if self._placed and self._doubted:
             oldest = self.fixes[-WINDOW:][0].row
             gone = {row for row in self._doubted if row <= settled or row < oldest}
             refused = [fix for fix in self.fixes if fix.row in gone]
+            self._placed = self._placed.keep([fix.row not in gone for fix in self.fixes])
             self.fixes = [fix for fix in self.fixes if fix.row not in gone]
-        del self.fixes[:-WINDOW]
+        if self._placed and len(self.fixes) > WINDOW:
+            self.fixes, self._placed = self.fixes[-WINDOW:], self._placed.keep(slice(-WINDOW, None))
         return refused
 
-    def _as_arrays(self, last: Sighting | None) -> Fixes:
-        _, _, times, places, velocities, rows, on_globe = zip(*self.fixes, strict=True)
-        timed = times[0] is not None
-        time = np.array(times, float) if timed else np.arange(len(rows), dtype=float)
-        given, velocity = (np.array(each, complex) for each in (places, velocities))
-        pairs = given.view(float).reshape(-1, 2)
-        place, lonlat = given, pairs if on_globe[0] else None
-        if lonlat is not None:
-            centre = np.full(len(rows), next(filter(None, reversed(places)), 0j))
-            xy, turned = project_about(
-                lonlat, velocity.view(float).reshape(-1, 2), centre.real, centre.imag
-            )
+    def _place(self, fixes: list[Fix], earlier: Fixes | None = None) -> Fixes:
+        _, _, times, places, velocities, rows, on_globe = zip(*fixes, strict=True)
+        timed, first = times[0] is not None, earlier.time[-1] + 1 if earlier else 0.0
+        time = np.array(times, float) if timed else first + np.arange(len(rows))
+        place, velocity = (np.array(each, complex) for each in (places, velocities))
+        pairs = place.view(float).reshape(-1, 2)
+        if on_globe[0]:
+            centre = np.full(len(rows), self._centre.real), np.full(len(rows), self._centre.imag)
+            xy, turned = project_about(pairs, velocity.view(float).reshape(-1, 2), *centre)
             place, velocity = as_points(xy), velocity if turned is None else as_points(turned)
-        grid = last.fixes.grid if last else grid_of(pairs, lonlat)
+        grid = earlier.grid if earlier else grid_of(pairs, pairs if on_globe[0] else None)
         return Fixes(time, place, velocity, np.array(rows), timed, on_globe[0], grid)
 
 
@@ -85,7 +96,7 @@ class Follower:
         # The fixes that are found to be a second target's, for the caller to take.
         self.strangers: list[Fix] = []
         self._refused, self._is_shared = _Window(), False
-        self._count, self._settled = 0, -1
+        self._count, self._due, self._settled = 0, 2 * FEWEST_FIXES, -1
 
     @property
     def doubt(self) -> str | None:
@@ -103,8 +114,7 @@ class Follower:
             self.sensors[fix.sensor] = _Window()
         self.sensors[fix.sensor].add(fix)
         self._count += 1
-        is_due = self._count >= 2 * FEWEST_FIXES and not self._count % REFRESH
-        return self._settle(ends=False) if is_due else None
+        return self._settle(ends=False) if self._count >= self._due else None
 
     def finish(self) -> Steps | None:
         return self._settle(ends=True)
@@ -114,10 +124,11 @@ class Follower:
         motion = combine(sightings)
         first, last = self._frontier(motion), len(motion.time) - 1
         last -= 0 if ends else max(map(_lag, sightings))
-        earlier, steps = self._settled, None
+        earlier, steps, wait = self._settled, None, 0.0
         if last > first or ends:
             steps = self._cutter.cut(motion.between(first, max(first, last)), ends)
-            self._settled = int(motion.rows[last])
+            self._settled, wait = int(motion.rows[last]), self._cutter.moves_to_go()
+        self._due = self._count + math.ceil(min(max(wait, REFRESH), LAG))
         self._account(sightings, earlier, np.iinfo(int).max if ends else self._settled)
         return steps
 

@@ -46,7 +46,8 @@ MOST_UNSEEN = 6.0
 
 # Live input.
 
-# The estimate is made from this many of the latest fixes, and made again after this many new ones.
+# The estimate is made from this many of the latest fixes, when a step is due, but at most once in
+# this many.
 WINDOW = 128
 REFRESH = 4
 # A move is settled when at most this many fixes have come after it. Clean fixes wait for fewer.

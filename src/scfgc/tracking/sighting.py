@@ -73,7 +73,7 @@ def sight(fixes: Fixes, fit: Fit | None = None) -> tuple[Sighting, Fixes]:
     # Nothing carries over a jump, or over a silence that is longer than the whole log.
     restarts = jumps | np.append(True, changes(fixes.time) > max(len(jumps), 100) * pace.interval)
     smoother = Smoother(fixes, pace.interval, restarts, stale)
-    model = fit.model if fit else smoother.fit()
+    model = fit.model if fit and smoother.still_fits(fit.model) else smoother.fit()
     estimate, at_rest = with_velocities(smoother, model, smoother.smooth(model), repairs)
     if not at_rest and fixes.grid < pace.move / 2:
         repairs.add("stale", stale_rows)

@@ -14,12 +14,14 @@ from .settings import DRIFT_METRES, DRIFT_SPEED, EVIDENCE, FEWEST_FIXES, SIGMAS,
 
 UNKNOWN = complex(math.inf, 0)
 
-_FILTER = Runner(kalman.run_filter, "fixes", {})
+_FILTER = Runner(kalman.run_filter, "fixes", {}, compile_seconds=4.0)
 _NO_MEANS, _NO_SPREADS = np.empty((0, kalman.MEANS), complex), np.empty((0, kalman.SPREADS))
 # The search is over powers of ten. Past this one, the white noise is too small to matter.
 _LARGEST = 6.0
 # Noise below this share of a move changes no heading.
 _NEGLIGIBLE = 0.002
+# A model is fitted again once the surprises are this many times what it expects.
+_REFIT = 1.2
 _DIRECTIONS = ((1, 0, 0), (0, 1, 0), (1, 1, 0), (0, 0, 1))
 
 
@@ -76,8 +78,10 @@ class Smoother:
         if self._is_exact():
             return self._judged(Model(0.0, 10**_LARGEST))
         least = -4 * math.log10(span)
-        starts = [(power, -math.inf, 0.0) for power in np.linspace(least, _LARGEST, 7)]
+        starts = [(power, -math.inf, 0.0) for power in np.linspace(least, _LARGEST, 7).tolist()]
         log, best, model = self._search(starts, _DIRECTIONS[:1], least, span)
+        if self._within_drift() and (resting := self._judged(model)).at_rest:
+            return resting
         # Roughness that a random walk explains may be the target's own, and is not taken for drift.
         walk = -math.inf if self._within_drift() else self._random_walk()
         if drifting := self._with_drift(best, least, span, max(log, walk)):
@@ -88,6 +92,10 @@ class Smoother:
         if model.error**2 < rounding:
             model = Model(rounding, model.agility * model.noise / rounding)
         return self._judged(model)
+
+    def still_fits(self, model: Model) -> bool:
+        """Tell whether these fixes surprise a model that was fitted to earlier ones no more."""
+        return not model.noise or self._filter(*model[1:4])[1].noise < model.noise * _REFIT
 
     def smooth(self, model: Model, velocity: Points | None = None, noise: float = 0.0) -> Estimate:
         """`velocity` is a further measurement, whose variance is `noise`."""
@@ -122,7 +130,7 @@ class Smoother:
     def _with_drift(
         self, without: tuple[float, ...], least: float, span: float, to_beat: float
     ) -> Model | None:
-        lifetimes = np.linspace(0.5, max(math.log10(span) - 1, 0.5), 3)
+        lifetimes = np.linspace(0.5, max(math.log10(span) - 1, 0.5), 3).tolist()
         starts = [(min(without[0], 0) - less, 0.0, each) for each in lifetimes for less in (0, 3)]
         log, _, model = self._search(starts, _DIRECTIONS, least, span)
         return model if log > to_beat + EVIDENCE and self._drifts_every_way(model) else None
@@ -160,10 +168,13 @@ class Smoother:
 
     def _score(self, agility: float, rate: float, lifetime: float) -> tuple[float, Model]:
         """Return the log-likelihood under the best white noise for these ratios to it."""
-        numbers = (10.0**agility, 10.0 ** (rate + lifetime) / 2, 10.0**lifetime, 0.0)
+        return self._filter(10.0**agility, 10.0 ** (rate + lifetime) / 2, 10.0**lifetime)
+
+    def _filter(self, agility: float, drift: float, lifetime: float) -> tuple[float, Model]:
+        numbers = (agility, drift, lifetime, 0.0)
         arguments = (*self._given, self._no_velocity, numbers, _NO_MEANS, _NO_SPREADS)
         count, squares, logs = _FILTER(lambda: len(self._seen) * 1e-5, arguments)
-        noise = squares / (2 * count)
+        noise = squares / (2 * count or 1)
         return -count * math.log(max(noise, 1e-300)) - logs, Model(noise, *numbers[:3])
 
     def _drifts_every_way(self, model: Model) -> bool:

@@ -28,6 +28,8 @@ from .values import MAX_MAGNITUDE
 
 _DAY = 86_400
 _UNKNOWN = complex(math.nan, math.nan)
+# Formats use higher speeds to say that there is none.
+_PLAIN_SPEED = 100
 # If this many rows fail before any is read, the fault is in the header or the options.
 _MOST_FAILURES = 10
 
@@ -128,9 +130,13 @@ class _RowReader:
         if not roles or not (cells[self._at[roles[0]]] and cells[self._at[roles[1]]]):
             return _UNKNOWN
         pair = [self._number(cells[self._at[role]]) for role in roles]
-        east, north = (
-            pair if "vx" in roles else from_polar(np.array([pair]), self._roles["course"])[0]
-        )
+        east, north = pair
+        if "speed" in roles and 0 <= pair[0] < _PLAIN_SPEED and 0 <= pair[1] < 360:
+            return pair[0] * complex(
+                math.sin(angle := math.radians(pair[1])), self._flip * math.cos(angle)
+            )
+        if "speed" in roles:
+            [[east, north]] = from_polar(np.array([pair]), self._roles["course"])
         return complex(east, self._flip * north)
 
     def _time(self, cells: list[str]) -> float:

@@ -31,44 +31,43 @@ def assemble(table: Table, options: TrackOptions, rows: pl.Series | None = None)
         raise table.error("no rows of data. Give at least one position")
     roles = find_roles(table, options)
     points, clock = read_points(table, roles, options)
-    first_seen = pl.col("index").min().over("id", "sensor")
-    points = points.with_columns(track=first_seen).sort("track", "time", "index")
+    on_globe, labels = "lat" in roles, _labels(table, points)
+    if options.cameras:
+        if on_globe:
+            raise table.error(f"{_CAMERAS} is for x and y in pixels. Leave it out for latitudes")
+        points = _through_cameras(table, points, options)
+    elif (options.y_down or table.y_down) and not on_globe:
+        points = points.with_columns(-pl.col("^v?y$"))
+    del table
+    points = points.with_columns(track=pl.col("index").min().over("id", "sensor"))
+    names = points.filter(pl.col("track") == pl.col("index")).select("id", "sensor", "^skipped$")
+    points = points.drop("id", "sensor", "label", "skipped", strict=False)
+    # A column at a time, so that a large table is never held twice.
+    order = points.select(pl.arg_sort_by("track", "time", maintain_order=True)).to_series()
+    points = pl.DataFrame([points.drop_in_place(name).gather(order) for name in points.columns])
+    bounds = [*points["track"].is_first_distinct().arg_true(), len(points)]
 
     xy, lonlat = _pairs(points, "x", "y"), None
     velocity = _pairs(points, "vx", "vy") if "vx" in points else None
-    if "lat" in roles:
-        if options.cameras:
-            raise table.error(f"{_CAMERAS} is for x and y in pixels. Leave it out for latitudes")
-        lonlat = xy
-        target = points.select(pl.col("track").min().over("id").rank("dense") - 1).to_series()
-        xy, velocity = project(lonlat, velocity, target.cast(pl.Int32).to_numpy())
-    elif options.cameras:
-        _through_cameras(table, points, xy, velocity, options)
-    elif options.y_down or table.y_down:
-        for vectors in (xy, velocity):
-            if vectors is not None:
-                vectors[:, 1] *= -1
-
     time = points["time"].cast(pl.Float64).to_numpy(writable=True)
     numbers = points["index"] + 1 if rows is None else rows.gather(points["index"])
     row_numbers = numbers.cast(pl.Int64).to_numpy(writable=True)
-    labels = _labels(table, points)
-    starts = points["track"].is_first_distinct().arg_true()
-    spans = map(slice, starts, [*starts[1:], len(points)])
+    del points
+    if on_globe:
+        targets = names["id"].rank("dense").to_numpy().astype(np.int32) - 1
+        lonlat, (xy, velocity) = xy, project(xy, velocity, np.repeat(targets, np.diff(bounds)))
     return [
         Track(
-            id=name,
-            sensor=sensor,
-            label=labels.get(name),
+            **named,
+            label=labels.get(named["id"]),
             xy=xy[span],
             time=_known(time, span),
             velocity=_known(velocity, span),
             lonlat=_known(lonlat, span),
             rows=row_numbers[span],
             clock=clock,
-            skipped=points["skipped"][span.start] if "skipped" in points else 0,
         )
-        for (name, sensor), span in zip(points[starts, ["id", "sensor"]].rows(), spans, strict=True)
+        for named, span in zip(names.to_dicts(), map(slice, bounds, bounds[1:]), strict=True)
     ]
 
 
@@ -82,18 +81,20 @@ def _known(values: Floats | None, span: slice) -> Floats | None:
 
 def _labels(table: Table, points: pl.DataFrame) -> dict[str, str]:
     """Each target's first label."""
-    labelled = points.select("id", "label").drop_nulls().unique(maintain_order=True)
+    labelled = (
+        points.select("id", "label", "time").drop_nulls("label").sort("time", maintain_order=True)
+    )
+    labelled = labelled.drop("time").unique(maintain_order=True)
     if mixed := labelled["id"].filter(labelled["id"].is_duplicated()).first():
         message = f"{table.name}: the label changes within {mixed!r}. Each track takes its first"
         warn(message)
     return dict(labelled.reverse().rows())
 
 
-def _through_cameras(
-    table: Table, points: pl.DataFrame, xy: Floats, velocity: Floats | None, options: TrackOptions
-) -> None:
-    """Move positions and velocities, in place, from each sensor's image to the ground."""
-    cameras = options.cameras
+def _through_cameras(table: Table, points: pl.DataFrame, options: TrackOptions) -> pl.DataFrame:
+    """Move positions and velocities from each sensor's image to the ground."""
+    cameras, xy = options.cameras, _pairs(points, "x", "y")
+    velocity = _pairs(points, "vx", "vy") if "vx" in points else None
     for sensor in points["sensor"].unique(maintain_order=True):
         if sensor is None and len(cameras) > 1:
             raise table.error(
@@ -113,3 +114,5 @@ def _through_cameras(
             f"the point is not below its camera's horizon. Check {_CAMERAS}, or remove the row"
         )
         raise table.error(message, points["index"].filter(aloft)[0])
+    points = points.with_columns(x=xy[:, 0], y=xy[:, 1])
+    return points if velocity is None else points.with_columns(vx=velocity[:, 0], vy=velocity[:, 1])

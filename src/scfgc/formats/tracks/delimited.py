@@ -7,13 +7,14 @@ import re
 import polars as pl
 
 from ...runtime.errors import InputError
-from ..delimiters import Layout
+from ..delimiters import HEAD_CHARACTERS, Layout
 from .headerless import with_known_layout
 from .options import TrackOptions
 from .sniffing import find_layout
 from .table import Table
 
 _SURPLUS = "surplus"  # one column more than the header has catches rows that are too long
+_PIECE = 1 << 22
 _VALUE = re.compile(r"[-+.−]*(\d|(nan|inf|infinity|n/?a|null)$)", re.IGNORECASE)
 
 
@@ -25,7 +26,7 @@ def read_delimited(text: str, name: str, options: TrackOptions) -> Table:
             f"{name}: no table of positions found. Give a text file with a header such as "
             "id,time,x,y or id,time,lat,lon, or Parquet, GPX, GeoJSON or MOTChallenge text"
         )
-    cells = _cells("".join(text.split("\n", layout.start)[layout.start :]), layout, name)
+    cells = _cells(text, layout, name)
     kept = _data_rows(cells)
 
     def place(index: int) -> str:
@@ -33,7 +34,7 @@ def read_delimited(text: str, name: str, options: TrackOptions) -> Table:
         breaks = cells.head(row).select(pl.all().str.count_matches("\n").sum())
         return f"line {layout.start + row + sum(breaks.row(0)) + 1}"
 
-    frame = cells.filter(kept)
+    frame = cells if kept.all() else cells.filter(kept)
     table = Table(
         frame.drop(_SURPLUS).rename(dict(zip(frame.columns, _names(layout), strict=False))),
         name,
@@ -46,26 +47,33 @@ def read_delimited(text: str, name: str, options: TrackOptions) -> Table:
     return table if layout.header else with_known_layout(table, options)
 
 
-def _cells(body: str, layout: Layout, name: str) -> pl.DataFrame:
+def _cells(text: str, layout: Layout, name: str) -> pl.DataFrame:
     """A row for every record, blank ones too, so that line numbers can be recovered."""
     separator = layout.separator
     if separator == " ":
-        lines = pl.Series([body]).str.split("\n").explode(empty_as_null=False)
-        body = lines.str.strip_chars().str.replace_all(r"\s\s+|\t", " ").str.join("\n").item()
+        lines = pl.Series([text]).str.split("\n").explode(empty_as_null=False)
+        text = lines.str.strip_chars().str.replace_all(r"\s\s+|\t", " ").str.join("\n").item()
     header = separator.join([*map(str, range(layout.width)), _SURPLUS])
 
-    def parse(records: str) -> pl.DataFrame:
-        data = f"{header}\n{records}".encode()
+    start = sum(len(line) + 1 for line in text[:HEAD_CHARACTERS].split("\n")[: layout.start])
+
+    def parse(records: str, first: int = 0) -> pl.DataFrame:
+        # In pieces, so that a large file is not held a third time.
+        data = io.BytesIO()
+        data.write(f"{header}\n".encode())
+        data.writelines(
+            records[at : at + _PIECE].encode() for at in range(first, len(records), _PIECE)
+        )
         return pl.read_csv(
-            data, separator=separator, infer_schema=False, truncate_ragged_lines=True
+            data.getvalue(), separator=separator, infer_schema=False, truncate_ragged_lines=True
         )
 
     try:
-        if f'{separator} "' not in body:
-            return parse(body)
+        if f'{separator} "' not in text:
+            return parse(text, start)
     except pl.exceptions.ComputeError:
         pass
-    return parse(_requoted(body, layout, name))
+    return parse(_requoted(text[start:], layout, name))
 
 
 def _requoted(body: str, layout: Layout, name: str) -> str:

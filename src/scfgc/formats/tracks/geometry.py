@@ -6,7 +6,10 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from ...runtime.parallel import in_order
 from ...runtime.tables import Floats, Integers
+
+_ROWS_AT_ONCE = 1 << 16
 
 
 def project(
@@ -16,8 +19,19 @@ def project(
 
     Targets are numbered from 0, with none left out.
     """
-    centre_lon, centre_lat = _centres(np.radians(lonlat[:, 0]), np.radians(lonlat[:, 1]), target)
-    return project_about(lonlat, velocity, centre_lon[target], centre_lat[target])
+    centre_lon, centre_lat = _centres(lonlat, target)
+    xy, turned = np.empty_like(lonlat), None if velocity is None else np.empty_like(velocity)
+
+    def fill(first: int) -> None:
+        rows = slice(first, first + _ROWS_AT_ONCE)
+        moving = None if velocity is None else velocity[rows]
+        centres = centre_lon[target[rows]], centre_lat[target[rows]]
+        xy[rows], moving = project_about(lonlat[rows], moving, *centres)
+        if turned is not None:
+            turned[rows] = moving
+
+    list(in_order(fill, range(0, len(lonlat), _ROWS_AT_ONCE), jobs=None))
+    return xy, turned
 
 
 def project_about(
@@ -25,7 +39,9 @@ def project_about(
 ) -> tuple[Floats, Floats | None]:
     outward, inward, metres = _earth().inv(centre_lon, centre_lat, *lonlat.T)
     if velocity is not None:  # away from the centre, true north is not the plane's north
-        turned = (velocity @ [1, 1j]) * np.exp(1j * np.radians(inward + 180 - outward))
+        turned = (velocity[:, 0] + 1j * velocity[:, 1]) * np.exp(
+            1j * np.radians(inward + 180 - outward)
+        )
         velocity = np.column_stack([turned.real, turned.imag])
     return east_north(metres, outward), velocity
 
@@ -37,8 +53,12 @@ def _earth() -> Any:
     return Geod(ellps="WGS84")
 
 
-def _centres(lon: Floats, lat: Floats, target: Integers) -> tuple[Floats, Floats]:
+def _centres(lonlat: Floats, target: Integers) -> tuple[Floats, Floats]:
     """Medians ignore wild fixes. Taken in space, they have no seam at 180 degrees or the poles."""
+    # Every so many fixes of a long track are enough.
+    sizes = np.diff(starts := np.flatnonzero(np.diff(target, prepend=-1)), append=len(target))
+    chosen = np.concatenate([*map(np.arange, starts, starts + sizes, 1 + sizes // 256)])
+    (lon, lat), target = np.radians(lonlat[chosen]).T, target[chosen]
     space = {"x": np.cos(lat) * np.cos(lon), "y": np.cos(lat) * np.sin(lon), "z": np.sin(lat)}
     # Receivers write 0, 0 for no fix, and may do so in most rows.
     placed, frame = pl.col("x") < 1, pl.DataFrame({"target": target, **space})

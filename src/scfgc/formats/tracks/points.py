@@ -60,7 +60,8 @@ def read_points(
         warn(f"{table.name}: skipped {rows} without {lack} (from {first})")
         points = points.with_columns(skipped=~usable_rows)
         points = points.with_columns(pl.col("skipped").sum().over("id", "sensor"))
-    return points.filter(usable_rows), clock
+        points = points.filter(usable_rows)
+    return points, clock
 
 
 def _warn_of_lookalikes(table: Table, role: str, cells: pl.Series) -> None:

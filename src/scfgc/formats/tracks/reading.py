@@ -41,8 +41,9 @@ def read_tracks(source: TrackSource, options: TrackOptions = AS_SAVED) -> Result
     if isinstance(given, list | tuple) and all(isinstance(each, Track) for each in given):
         return Results(_as_read(given, options), _point_records)
     is_file = isinstance(source, str | os.PathLike | bytes)
-    table = _from_file(given, options) if is_file else frames.from_memory(source)
-    return Results(assembly.assemble(table, options), _point_records)
+    read = _from_file if is_file else lambda source, _: frames.from_memory(source)
+    # The table gets no name here, so that it is freed as soon as it has been read.
+    return Results(assembly.assemble(read(given, options), options), _point_records)
 
 
 def _as_read(tracks: Sequence[Track], options: TrackOptions) -> Sequence[Track]:
@@ -78,6 +79,7 @@ def _from_file(file: File, options: TrackOptions) -> Table:
     if re.match(rb"(\xef\xbb\xbf)?\s*<[?!a-z]|\xff\xfe<\0", data):  # XML names its own encoding
         return markup.read_xml(data, name)
     text = decode(data, name)
+    del data  # A large file's bytes need not wait beside its text.
     if not text or text.isspace():
         raise InputError(f"{name}: the file is empty. Give one with positions")
     if re.match(r"\s*\{", text):

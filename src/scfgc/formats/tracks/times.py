@@ -26,8 +26,10 @@ def _patterns(*dates: str) -> list[str]:
     return [*map("".join, timed), *dates]
 
 
+_ISO = _patterns("%Y-%m-%d")
 _PLAIN = [
-    *_patterns("%Y-%m-%d", "%Y/%m/%d", "%Y.%m.%d", "%d.%m.%Y", "%d.%m.%y"),
+    *_ISO,
+    *_patterns("%Y/%m/%d", "%Y.%m.%d", "%d.%m.%Y", "%d.%m.%y"),
     *_patterns("%d %B %Y", "%d-%B-%Y", "%d-%B-%y", "%B %d, %Y", "%B %d %Y"),
     *["%Y%m%dT%H%M%S%.f%#z", "%Y%m%dT%H%M%S%.f", "%Y%m%d%H%M%S", "%Y%m%d %H:%M:%S%.f"],
 ]
@@ -109,7 +111,7 @@ def _dates(
             seconds, used = _parse(text, [])
         problem = f"does not fit {_format(pattern)}. Give a strftime pattern that it fits"
     else:
-        seconds, used = _parse(text, _PLAIN[:1])
+        seconds, used = _parse(text, _ISO)
         if seconds.null_count() > text.null_count():
             seconds, used = _any_spelling(table, column, _tidied(text))
         problem = (
@@ -162,7 +164,7 @@ def _parse(text: pl.Series, patterns: list[str]) -> tuple[pl.Series, dict[str, i
 
 
 def _apply(text: pl.Series, pattern: str) -> pl.Series:
-    moments = text.str.to_datetime(pattern, time_unit="us", strict=False, cache=False)
+    moments = text.str.to_datetime(pattern, time_unit="us", strict=False)
     plausible = moments.dt.year().is_between(1000, 9998)  # %Y would take the 20 of 30/06/20
     return _seconds(moments).set(~plausible.fill_null(False), None)
 
