@@ -172,7 +172,10 @@ def test_the_smoother_equals_least_squares(either_path):
     random, count = np.random.default_rng(105), 30
     time, place = np.cumsum(random.uniform(0.5, 2, count)), defects.gaussian(random, count)
     speeds = defects.gaussian(random, count)
-    fixes, first = Fixes(time, place, speeds, np.arange(count)), np.arange(count) == 0
+    fixes, first = (
+        Fixes(time, place, speeds, np.arange(count), np.ones((count, 1))),
+        np.arange(count) == 0,
+    )
     found = Smoother(fixes, 1.0, first, first & False).smooth(Model(1, 0.3, 2, 4), speeds, 0.7)
     # Each row is one independent unit error: its terms in position, velocity and drift, and its value.
     rows, values = [], []

@@ -5,7 +5,7 @@ import inspect
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from typer import Option
 
@@ -32,12 +32,20 @@ class Reading:
     decimal_mark: Annotated[
         str | None, Option(metavar=".|,", help="Settles numbers such as 1,234.")
     ] = None
+    fps: Annotated[
+        float | None,
+        Option(metavar="RATE", help="Frames a second, for a clock that counts frames."),
+    ] = None
+    altitude_unit: Annotated[
+        Literal["m", "ft"] | None, Option(help="For a file whose header does not say.")
+    ] = None
 
     @property
     def options(self) -> TrackOptions:
         cameras = read_cameras(self.cameras) if self.cameras else {}
         columns = parse_columns(self.columns or "")
-        return TrackOptions(columns, self.y_down, cameras, self.time_format, self.decimal_mark)
+        given: Any = {key: getattr(self, key) for key in Reading.__annotations__}
+        return TrackOptions(**given | {"columns": columns, "cameras": cameras})
 
 
 @dataclass(frozen=True)

@@ -1,3 +1,4 @@
+from functools import partial
 from typing import Annotated, Any
 
 from typer import Option
@@ -17,7 +18,7 @@ def tracklets(
     source: options.Tracks,
     *,
     models: Annotated[
-        str, Option("--models", metavar="MODELS", help="Whose ring of directions to use.")
+        str, Option("--models", metavar="MODELS", help="Whose directions and measures to use.")
     ] = "shapes",
     bridge_gaps: Annotated[
         bool,
@@ -27,17 +28,23 @@ def tracklets(
     as_json: options.Json = False,
     output: options.Output = None,
 ) -> None:
-    """Turn positions into soft direction symbols. --json gives input for parse and classify."""
-    from ..workflows.targets import read_targets, tracklet_records
+    """Turn positions into soft symbols. --json gives input for parse and classify."""
+    from ..tracking.ring import Ring
+    from ..workflows.targets import read_positions, read_targets, tracklet_records
 
     check_output(output, [source], WRITERS)
-    loaded, tracks = scfgc.load_models(models), scfgc.read_tracks(source, positions.options)
+    loaded = scfgc.load_models(models)
+    tracks = read_positions(loaded, source, positions.options)
     targets = read_targets(loaded, tracks, stepping=positions.stepping(bridge_gaps))
     found = progress(targets.tracklets(), len(targets), "targets")
-    give_results(tabulate(found, tracklet_records), _describe, as_json, output)
+    describe = partial(_describe, Ring.of(loaded.values()).channels)
+    give_results(tabulate(found, tracklet_records), describe, as_json, output)
 
 
-def _describe(record: dict[str, Any]) -> str:
+def _describe(channels: list[tuple[str, ...]], record: dict[str, Any]) -> str:
     name = " ".join(filter(None, (record["id"], record.get("sensor"))))
-    likeliest = (max(step, key=step.get) if step else "?" for step in record["symbols"])
+    likeliest = (
+        "&".join(max(own, key=step.get) for own in channels) if step else "?"
+        for step in record["symbols"]
+    )
     return f"{name}: {record.get('reason') or ' '.join(likeliest)}"

@@ -3,24 +3,27 @@
 Each move makes some *progress*, in length or in time, and a step ends at every so much of it.
 """
 
-from dataclasses import dataclass
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
 
+from ..formats.tracks import Track
 from ..runtime.errors import InputError, LimitError, option
 from ..runtime.tables import Flags, Floats
-from .arrays import changes, running_total
+from .arrays import changes, quantile, running_total
 from .gaps import gap_pulls
+from .measuring import Gauge, OwnUnits, measure_steps
 from .motion import Motion
-from .ring import STEPS_PER_TURN, Ring
+from .ring import ENOUGH, STEPS_PER_TURN, Ring
+from .samples import check_input
 from .turning import outline_of
 
 MAX_STEPS = 2_000_000
 # Stops take at most this many times the steps of the movement between them.
 _MOST_STOPPED = 3
-# A sensor has seen a step if it saw this much of it.
-_ENOUGH = 0.35
 # Neighbouring steps err together, but a parser takes them apart, so each one's error is widened.
 _SHARED_ERROR = 2.5
 # In radians. Any worse would have been smoothed, so what is left is the target's own wandering.
@@ -50,6 +53,27 @@ class Stepping:
             if size is not None and not 0 < size < np.inf:
                 raise InputError(f"{option(name)} is {size}; it must be above 0")
 
+    def for_input(self, tracks: Sequence[Track], ring: Ring) -> "Stepping":
+        """Take in the grammars' own step, and refuse an input that they cannot read."""
+        stepping, frame = self, OwnUnits.of(tracks[0]).time
+        if fixed := ring.step or ring.every:
+            name = "step" if ring.step else "every"
+            size = fixed.value * (frame if fixed.bare and ring.every else 1)
+            given = "step" if self.step else "every"
+            if (chosen := self.step or self.every) and (
+                given != name or not math.isclose(chosen, size)
+            ):
+                cause = (
+                    f"the grammar's `%{name}` is {size:g}, and {option(given, chosen)} disagrees"
+                )
+                raise InputError(f"{cause}: leave it out")
+            stepping = Stepping(
+                size if ring.step else None, size if ring.every else None, self.bridge_gaps
+            )
+        stepping.check_clock(any(track.time is not None for track in tracks))
+        check_input(tracks, ring.measures, needs_seconds=bool(ring.every and not ring.every.bare))
+        return stepping
+
     def check_clock(self, has_times: bool) -> None:
         if self.every and not has_times:
             times = option("columns", time="COLUMN")
@@ -76,12 +100,16 @@ class Steps(NamedTuple):
 class Cutter:
     """Takes one target's motion, whole or in pieces. Part of a step waits for the next piece."""
 
-    def __init__(self, ring: Ring, stepping: Stepping) -> None:
-        self._ring, self._stepping = ring, stepping
+    def __init__(self, ring: Ring, stepping: Stepping, units: OwnUnits) -> None:
+        self._ring, self._stepping, self._units = ring, stepping, units
         self._left_over = np.zeros(0, complex)
         self._moved = self._moving_time = self._waited = self._rate = 0.0
 
-    def cut(self, motion: Motion, ends: bool = True) -> Steps:
+    def cut(self, motion: Motion, ends: bool = True, around: Motion | None = None) -> Steps:
+        """`around` is a longer motion that holds this one, for the measures to look at."""
+        if not (self._ring.directions or self._stepping.step or self._stepping.every):
+            # With no headings to follow, a step lasts as long as the usual interval.
+            self._stepping = replace(self._stepping, every=quantile(motion.durations) or 1.0)
         size = self._stepping.step or self._stepping.every
         amounts = self._amounts(motion)
         totals = running_total(amounts)
@@ -99,10 +127,21 @@ class Cutter:
         self._rate = (covered[-1] - covered[1]) / max(len(covered) - 2, 1)
         self._left_over = totals[-1] - at_cuts[-1]
         times = motion.time[-1] - (totals[-1, _TIME] - at_cuts[:, _TIME]).real
-        sums = changes(at_cuts)
-        sizes = np.full((3, len(sums)), np.nan)
-        sizes[0] = sums[:, _SENSORS + _LENGTH].real
-        return Steps(times, *self._read(sums), sizes, np.empty((0, len(sums))))
+        unseen, known, table = self._read(changes(at_cuts))
+        gauge, values = Gauge(around or motion, times[:-1], times[1:]), list[Floats]()
+        if self._ring.measures:
+            values, bands = measure_steps(
+                gauge, (around or motion).samples, self._ring.measures, self._units
+            )
+            table, known = _beside(table, known, np.hstack(bands))
+        return Steps(
+            times,
+            unseen,
+            known,
+            table,
+            gauge.sizes(),
+            np.reshape(values, (len(values), len(unseen))),
+        )
 
     def moves_to_go(self) -> float:
         """Return how many more moves, like those of the last piece, would finish the next step."""
@@ -153,14 +192,17 @@ class Cutter:
         whole = np.maximum(sizes[_PROGRESS], _TINY)
         in_view, chord = own[_IN_VIEW::_EACH_SENSOR].real, own[_CHORD::_EACH_SENSOR]
         length = np.maximum(own[_LENGTH::_EACH_SENSOR].real, _TINY)
-        still = own[_STILL::_EACH_SENSOR].real / np.maximum(in_view, whole * _ENOUGH)
+        still = own[_STILL::_EACH_SENSOR].real / np.maximum(in_view, whole * ENOUGH)
         # The chord's error is that of its two ends, or if less, that of the velocity along it.
         error = _SHARED_ERROR * np.minimum(sizes[_SWAY], np.sqrt(2) * sizes[_ERROR] / whole)
         error = np.minimum(error, _MOST_HEADING_ERROR * length) / length
+        if not ring.directions:
+            known = in_view >= whole * ENOUGH
+            return ~known.any(axis=0), known, np.ones((*known.shape, 0))
         # A step that doubles back is less sure of its heading.
         pulls = chord / length
         pulls *= np.minimum(np.abs(pulls), 1) / (ring.blur**2 + error**2)
-        known = in_view >= whole * _ENOUGH
+        known = in_view >= whole * ENOUGH
         if not ring.still:
             known &= chord != 0
         blind = ~known.any(axis=0)
@@ -172,6 +214,13 @@ class Cutter:
             pulls[cells] = gap_pulls(sums[steps, _GAP_SHIFT], sizes[_UNSEEN, steps])
             still[cells], known[cells] = _UNSEEN_STOP, True
         return blind, known, ring.likelihoods(pulls, np.minimum(still, 1))
+
+
+def _beside(headings: Floats, known: Flags, bands: Floats) -> tuple[Floats, Flags]:
+    """The measures are the target's, so one sensor reports them: the first that saw the step."""
+    reports = np.arange(len(known))[:, None] == known.argmax(axis=0)
+    parts = np.where(known[..., None], headings, 1), np.where(reports[..., None], bands, 1)
+    return np.concatenate(parts, axis=2), known | (reports & (bands < 1).any(axis=1))
 
 
 def _natural_step(motion: Motion) -> float:

@@ -1,12 +1,17 @@
 """One sensor's fixes, as the stages of the estimator pass them on."""
 
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from ..formats.tracks import Track
-from ..runtime.tables import Floats, Points
+from ..runtime.tables import Floats, Measure, Points
 from .arrays import Indices, as_points, changes
+from .samples import sample
+
+# So many of the fields have a value for each fix.
+ARRAYS = 5
 
 
 class Fixes(NamedTuple):
@@ -16,6 +21,8 @@ class Fixes(NamedTuple):
     velocity: Points
     # Each fix's row in the input.
     rows: Indices
+    # What `samples.py` makes of each fix.
+    samples: Floats
     # Without a clock, `time` only counts the fixes.
     timed: bool = True
     in_metres: bool = False
@@ -23,16 +30,17 @@ class Fixes(NamedTuple):
     grid: float = 0.0
 
     @staticmethod
-    def of(track: Track) -> "Fixes":
+    def of(track: Track, measures: Sequence[Measure] = ()) -> "Fixes":
         time = np.arange(len(track), dtype=np.float64) if track.time is None else track.time
         unknown = np.full(len(track), np.nan + 0j)
         velocity = unknown if track.velocity is None else as_points(track.velocity)
         about = track.time is not None, track.lonlat is not None, grid_of(track.xy, track.lonlat)
-        return Fixes(time, as_points(track.xy), velocity, track.rows, *about)
+        return Fixes(
+            time, as_points(track.xy), velocity, track.rows, sample(track, measures), *about
+        )
 
     def keep(self, chosen: Any) -> "Fixes":
-        arrays = self.time[chosen], self.place[chosen], self.velocity[chosen], self.rows[chosen]
-        return Fixes(*arrays, *self[4:])
+        return Fixes._make((*(each[chosen] for each in self[:ARRAYS]), *self[ARRAYS:]))  # type: ignore[index]
 
     @property
     def moves(self) -> tuple[Floats, Floats]:

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from ..formats.tracks import Track
+from ..runtime.tables import Measure
 from .fixes import Fixes
 from .motion import Motion, combine
 from .repairs import Repairs
@@ -35,9 +36,9 @@ def by_target(tracks: Iterable[Track]) -> list[list[Track]]:
     return list(targets.values())
 
 
-def follow(tracks: Sequence[Track]) -> list[Followed]:
+def follow(tracks: Sequence[Track], measures: Sequence[Measure] = ()) -> list[Followed]:
     """`tracks` are the sensors of one id."""
-    id, found = tracks[0].id, [sight_all(Fixes.of(track)) for track in tracks]
+    id, found = tracks[0].id, [sight_all(Fixes.of(track, measures)) for track in tracks]
     repairs, firsts = Repairs(), [own[0] for own in found]
     for sighting in firsts:
         for kind, rows in sighting.repairs.items():

@@ -5,19 +5,23 @@ A move is *settled* once enough fixes have come after it. Only settled moves are
 
 import math
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from ..formats.tracks.geometry import project_about
-from ..formats.tracks.track import Fix
+from ..formats.tracks.track import Fix, Track
+from ..runtime.tables import Floats, Measure
 from .arrays import as_points, changes, quantile
 from .cutting import Cutter, Stepping, Steps
-from .fixes import Fixes, grid_of
+from .fixes import ARRAYS, Fixes, grid_of
 from .following import UNTRUSTED
+from .measuring import OwnUnits
 from .motion import Motion, combine
 from .repairs import Repairs, Tally
 from .ring import Ring
+from .samples import sample
 from .settings import FEWEST_FIXES, LAG, REFRESH, SECOND_TARGET, TRUSTED, WINDOW
 from .sighting import Sighting, sight, worth_as_a_target
 
@@ -25,8 +29,8 @@ from .sighting import Sighting, sight, worth_as_a_target
 class _Window:
     """One sensor's latest fixes."""
 
-    def __init__(self, fixes: Iterable[Fix] = ()) -> None:
-        self.fixes = list(fixes)
+    def __init__(self, measures: Sequence[Measure], fixes: Iterable[Fix] = ()) -> None:
+        self._measures, self.fixes = measures, list(fixes)
         self._fresh = len(self.fixes)
         # The fixes that are not fresh, on a plane about `_centre`.
         self._placed: Fixes | None = None
@@ -44,8 +48,10 @@ class _Window:
         self._until_fit -= self._fresh
         if self._sighting and self._placed and self._until_fit > 0:
             fresh, old = self._place(self.fixes[-self._fresh :], self._placed), self._placed
-            joined = (np.concatenate(each) for each in zip(old[:4], fresh[:4], strict=True))
-            self._placed, fit = Fixes._make((*joined, *old[4:])), self._sighting.fit
+            joined = (
+                np.concatenate(each) for each in zip(old[:ARRAYS], fresh[:ARRAYS], strict=True)
+            )
+            self._placed, fit = Fixes._make((*joined, *old[ARRAYS:])), self._sighting.fit
         else:
             self._centre = next((fix.place for fix in reversed(self.fixes) if fix.place), 0j)
             self._placed, fit = self._place(self.fixes), None
@@ -71,9 +77,11 @@ class _Window:
         return refused
 
     def _place(self, fixes: list[Fix], earlier: Fixes | None = None) -> Fixes:
-        _, _, times, places, velocities, rows, on_globe = zip(*fixes, strict=True)
+        _, _, times, places, velocities, rows, on_globe, *_ = zip(*fixes, strict=True)
         timed, first = times[0] is not None, earlier.time[-1] + 1 if earlier else 0.0
-        time = np.array(times, float) if timed else first + np.arange(len(rows))
+        time: Floats = (
+            np.array(times, float) if timed else np.arange(first, first + len(rows), dtype=float)
+        )
         place, velocity = (np.array(each, complex) for each in (places, velocities))
         pairs = place.view(float).reshape(-1, 2)
         if on_globe[0]:
@@ -81,21 +89,26 @@ class _Window:
             xy, turned = project_about(pairs, velocity.view(float).reshape(-1, 2), *centre)
             place, velocity = as_points(xy), velocity if turned is None else as_points(turned)
         grid = earlier.grid if earlier else grid_of(pairs, pairs if on_globe[0] else None)
-        return Fixes(time, place, velocity, np.array(rows), timed, on_globe[0], grid)
+        samples = (
+            sample(_as_track(fixes), self._measures)
+            if self._measures
+            else np.full((len(rows), 1), np.nan)
+        )
+        return Fixes(time, place, velocity, np.array(rows), samples, timed, on_globe[0], grid)
 
 
 class Follower:
     """One target. It holds at most a window of fixes for each sensor."""
 
     def __init__(self, id: str, ring: Ring, stepping: Stepping) -> None:
-        self.id, self._cutter = id, Cutter(ring, stepping)
+        self.id, self._ring, self._stepping = id, ring, stepping
         self.sensors: dict[str | None, _Window] = {}
         self.repairs = Counter[str]()
         # How many steps the caller has taken from each sensor.
         self.reported = Counter[str | None]()
         # The fixes that are found to be a second target's, for the caller to take.
         self.strangers: list[Fix] = []
-        self._refused, self._is_shared = _Window(), False
+        self._refused, self._is_shared = _Window(ring.measures), False
         self._count, self._due, self._settled = 0, 2 * FEWEST_FIXES, -1
 
     @property
@@ -110,8 +123,12 @@ class Follower:
 
     def add(self, fix: Fix) -> Steps | None:
         """Return the steps that this fix settles."""
+        if not self._count:
+            track = _as_track([fix])
+            stepping = self._stepping.for_input([track], self._ring)
+            self._cutter = Cutter(self._ring, stepping, OwnUnits.of(track))
         if fix.sensor not in self.sensors:
-            self.sensors[fix.sensor] = _Window()
+            self.sensors[fix.sensor] = _Window(self._ring.measures)
         self.sensors[fix.sensor].add(fix)
         self._count += 1
         return self._settle(ends=False) if self._count >= self._due else None
@@ -126,7 +143,7 @@ class Follower:
         last -= 0 if ends else max(map(_lag, sightings))
         earlier, steps, wait = self._settled, None, 0.0
         if last > first or ends:
-            steps = self._cutter.cut(motion.between(first, max(first, last)), ends)
+            steps = self._cutter.cut(motion.between(first, max(first, last)), ends, motion)
             self._settled, wait = int(motion.rows[last]), self._cutter.moves_to_go()
         self._due = self._count + math.ceil(min(max(wait, REFRESH), LAG))
         self._account(sightings, earlier, np.iinfo(int).max if ends else self._settled)
@@ -162,11 +179,33 @@ class Follower:
             self.strangers += refused
             return
         oldest, enough = first.fixes.rows.min(), SECOND_TARGET * WINDOW
-        self._refused = _Window(fix for fix in self._refused.fixes + refused if fix.row >= oldest)
+        self._refused = _Window(
+            self._ring.measures, (f for f in self._refused.fixes + refused if f.row >= oldest)
+        )
         waiting = self._refused.fixes
         if len(waiting) >= enough and worth_as_a_target(self._refused.sighting(), first) >= enough:
             self._is_shared, self.strangers = True, waiting
             self.repairs -= Counter(outliers=len(waiting) - len(refused))
+
+
+def _as_track(fixes: Sequence[Fix]) -> Track:
+    """Return what the measures read of these fixes."""
+    first, places = fixes[0], np.array([(fix.place.real, fix.place.imag) for fix in fixes])
+    like = first.like or Track(
+        first.id, None, None, places, None, None, None, np.ones(1, int), altitude_scale=1.0
+    )
+    cells = {name: [fix.columns[name] for fix in fixes] for name in first.columns}
+    return replace(
+        like,
+        xy=places,
+        lonlat=places if first.on_globe else None,
+        time=None if first.time is None else np.array([fix.time for fix in fixes]),
+        altitude=np.array([fix.altitude for fix in fixes]),
+        columns={
+            name: np.array(own, object if str in map(type, own) else float)
+            for name, own in cells.items()
+        },
+    )
 
 
 def _lag(sighting: Sighting) -> int:

@@ -19,8 +19,9 @@ class Motion:
     """The clock has every sensor's times. A move goes from one of them to the next."""
 
     time: Floats
-    # At each time: the input's row, and that sensor's estimate.
+    # At each time: the input's row, its samples, and that sensor's estimate.
     rows: Any
+    samples: Floats
     estimate: Estimate
     # Sensors by moves. A move that a sensor did not see, or that is part of a stop, is 0.
     seen: Flags
@@ -39,7 +40,7 @@ class Motion:
         estimate = Estimate._make(each[times] for each in self.estimate)
         by_move = (self.shared, self.gap, self.stopped, self.unseen, self.durations)
         parts = (self.seen[:, moves], self.moves[:, moves], *(each[moves] for each in by_move))
-        return Motion(self.time[times], self.rows[times], estimate, *parts)  # type: ignore[arg-type]
+        return Motion(self.time[times], self.rows[times], self.samples[times], estimate, *parts)  # type: ignore[arg-type]
 
     @property
     def speed(self) -> Floats:
@@ -61,7 +62,7 @@ class Motion:
 
 
 def combine(sightings: Sequence[Sighting]) -> Motion:
-    time, rows, estimate, seen, moves = _on_one_clock(sightings)
+    time, rows, samples, estimate, seen, moves = _on_one_clock(sightings)
     durations, watchers = changes(time), seen.sum(axis=0)
     gap, shared = watchers == 0, moves.sum(axis=0) / np.maximum(watchers, 1)
     error, interval = float(estimate.place_error.mean()), 0.0
@@ -81,24 +82,24 @@ def combine(sightings: Sequence[Sighting]) -> Motion:
         unseen, paused = unseen_ground(shared, durations, gap, ~gap & ~stopped)
         shared[gap] *= np.minimum(unseen[gap] / np.maximum(np.abs(shared[gap]), 1e-300), 1)
         durations[paused] = np.minimum(durations[paused], interval)
-    return Motion(time, rows, estimate, seen, moves, shared, gap, stopped, unseen, durations)
+    return Motion(
+        time, rows, samples, estimate, seen, moves, shared, gap, stopped, unseen, durations
+    )
 
 
-def _on_one_clock(sightings: Sequence[Sighting]) -> tuple[Floats, Any, Estimate, Flags, Points]:
+def _on_one_clock(
+    sightings: Sequence[Sighting],
+) -> tuple[Floats, Any, Floats, Estimate, Flags, Points]:
     own_moves = [changes(each.estimate.place) * ~(each.silent | each.at_rest) for each in sightings]
     if len(sightings) == 1:
-        [only] = sightings
-        return (
-            only.fixes.time,
-            only.fixes.rows,
-            only.estimate,
-            ~only.silent[None],
-            own_moves[0][None],
-        )
+        [(fixes, estimate, _, silent, *_)] = sightings
+        return fixes.time, fixes.rows, fixes.samples, estimate, ~silent[None], own_moves[0][None]
     times = np.concatenate([each.fixes.time for each in sightings])
     time, lasts = np.unique(times[::-1], return_index=True)
-    columns = zip(*((each.fixes.rows, *each.estimate) for each in sightings), strict=True)
-    rows, *estimate = (np.concatenate(each)[::-1][lasts] for each in columns)
+    columns = zip(
+        *((each.fixes.rows, each.fixes.samples, *each.estimate) for each in sightings), strict=True
+    )
+    rows, samples, *merged = (np.concatenate(each)[::-1][lasts] for each in columns)
     seen = np.zeros((len(sightings), len(time) - 1), dtype=bool)
     moves = np.zeros(seen.shape, dtype=np.complex128)
     for sensor, own in enumerate(sightings):
@@ -107,7 +108,7 @@ def _on_one_clock(sightings: Sequence[Sighting]) -> tuple[Floats, Any, Estimate,
         seen[sensor, within] = ~own.silent[owner]
         velocities = own_moves[sensor] / changes(own.fixes.time)
         moves[sensor, within] = velocities[owner] * changes(time)[within]
-    return time, rows, Estimate(*estimate), seen, moves
+    return time, rows, samples, Estimate(*merged), seen, moves
 
 
 def _cruising_speed(moves: Points, durations: Floats) -> float:

@@ -11,6 +11,7 @@ from ..runtime.parallel import in_order
 from ..runtime.tables import Flags, Floats
 from .cutting import Cutter, Stepping
 from .following import Followed, follow
+from .measuring import OwnUnits
 from .motion import Motion
 from .repairs import Tally
 from .ring import Ring
@@ -68,7 +69,10 @@ class Tracklets:
     @property
     def at_rest(self) -> float:
         """The share of the known steps that are most likely stops."""
-        stops = self.likelihoods[self.known].argmax(axis=1) == len(self.ring.directions)
+        if not self.ring.still:
+            return 0.0
+        still = len(self.ring.directions)
+        stops = self.likelihoods[self.known][:, : still + 1].argmax(axis=1) == still
         return float(stops.mean()) if len(stops) else 0.0
 
     def tables(self, alphabet: Symbols) -> dict[str | None, Floats]:
@@ -86,7 +90,9 @@ class Tracklets:
 
 def cut_into_steps(target: Followed, ring: Ring, stepping: Stepping) -> Tracklets:
     motion = target.motion.between(0, 0) if target.doubt else target.motion
-    return Tracklets(target, ring, *Cutter(ring, stepping).cut(motion))
+    return Tracklets(
+        target, ring, *Cutter(ring, stepping, OwnUnits.of(target.tracks[0])).cut(motion)
+    )
 
 
 def estimate_all(
@@ -96,7 +102,8 @@ def estimate_all(
 
     A target that cannot be cut gets a reason, unless it is the only one.
     """
-    stepping.check_clock(not targets or any(own[0].time is not None for own in targets))
+    if tracks := [track for own in targets for track in own]:
+        stepping = stepping.for_input(tracks, ring)
 
     def cut(target: Followed) -> Tracklets:
         try:
@@ -114,7 +121,9 @@ def estimate_all(
 
     tally = Tally()
     batches = in_batches(targets, lambda own: sum(map(len, own)), _CELLS_PER_FIX)
-    for batch in in_order(lambda b: [cut(t) for own in b for t in follow(own)], batches, jobs):
+    for batch in in_order(
+        lambda b: [cut(t) for own in b for t in follow(own, ring.measures)], batches, jobs
+    ):
         for found in batch:
             tally.add(found.id, found.target.repairs)
             yield found

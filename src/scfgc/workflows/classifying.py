@@ -9,12 +9,20 @@ from typing import TYPE_CHECKING, Any, Unpack
 from ..compiler.loading import ModelsLike, load_models
 from ..formats.results import Record, filled_fields, next_fields, to_frame
 from ..formats.sequences import Id, Target
-from ..formats.tracks import AS_SAVED, TrackOptions, TrackSource, read_tracks
+from ..formats.tracks import AS_SAVED, TrackOptions, TrackSource
 from ..runtime.classification import Classification, Method, MethodOptions
 from ..runtime.fusion import POOLS
 from ..runtime.models import ModelSet
 from ..tracking.cutting import Stepping
-from .targets import Source, StepOptions, Targets, TrackedTarget, read_targets
+from .targets import (
+    Source,
+    StepOptions,
+    Targets,
+    TrackedTarget,
+    options_for,
+    read_positions,
+    read_targets,
+)
 
 if TYPE_CHECKING:
     import polars as pl
@@ -85,6 +93,7 @@ class Classifier(Method):
         if self.scheduler:
             from .cluster import run_on_cluster
 
+            options = options_for(self.models, options)
             return None, iter(run_on_cluster(self._on_worker, source, options, self.scheduler))
         targets = self.read(source, options)
         return targets, (result for _, result in self.classify(targets))
@@ -152,4 +161,4 @@ def classify_tracks(
     """Classify each target of an input that is known to hold positions."""
     if how.get("scheduler"):
         return classify(models, source, options, **how)
-    return classify(models, read_tracks(source, options), **how)
+    return classify(models := load_models(models), read_positions(models, source, options), **how)

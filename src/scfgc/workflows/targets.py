@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, TypeAlias, TypedDict, Unpack
 
@@ -95,8 +95,21 @@ def read_targets(
                 )
             lines = parse_lines(read_lines(source), source, symbols.index)
             return Targets(models, stepping, group_targets(lines, source))
-    Ring.of(models.values())  # Models that cannot read positions are refused before the reading.
-    return Targets(models, stepping, tracks=by_target(read_tracks(source, options)))
+    return Targets(models, stepping, tracks=by_target(read_positions(models, source, options)))
+
+
+def read_positions(
+    models: ModelsLike, source: TrackSource, options: TrackOptions
+) -> Results[Track]:
+    return read_tracks(source, options_for(models, options))
+
+
+def options_for(models: ModelsLike, options: TrackOptions) -> TrackOptions:
+    """Keep the columns that the models measure. Models that cannot read positions are refused."""
+    measured = (
+        each.column for each in Ring.of(load_models(models).values()).measures if each.column
+    )
+    return replace(options, keep=tuple(dict.fromkeys([*options.keep, *measured])))
 
 
 def _holds_positions(file: File, models: ModelSet, symbols: Symbols) -> bool:
@@ -106,7 +119,9 @@ def _holds_positions(file: File, models: ModelSet, symbols: Symbols) -> bool:
         _, first = next(read_lines(file), (0, "?"))
         return not all(symbol in symbols.index for symbol in split_symbols(first, symbols.index))
     # Symbols may be numbers, and only a grammar with a ring could take them for positions.
-    could_be = suffix not in ("", ".txt") or any(each.tables.directions for each in models.values())
+    could_be = suffix not in ("", ".txt") or any(
+        each.tables.directions or each.tables.measures for each in models.values()
+    )
     return could_be and looks_like_tracks(file)
 
 
@@ -120,7 +135,8 @@ def tracklets(
 ) -> Results[Tracklets]:
     """Return each target's steps on the models' ring."""
     stepping = Stepping(**steps, bridge_gaps=bridge_gaps)
-    found = read_targets(models, read_tracks(source, options), stepping=stepping).tracklets()
+    tracks = read_positions(models := load_models(models), source, options)
+    found = read_targets(models, tracks, stepping=stepping).tracklets()
     return Results(found, tracklet_records)
 
 

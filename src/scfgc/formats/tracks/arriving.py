@@ -20,11 +20,11 @@ from .assembly import assemble
 from .delimited import read_delimited
 from .options import TrackOptions
 from .points import from_polar
-from .roles import find_roles
+from .roles import column_named, find_roles
 from .sniffing import find_layout
 from .times import settled_format
 from .track import Fix, Track
-from .values import MAX_MAGNITUDE
+from .values import ABSENT, MAX_MAGNITUDE
 
 _DAY = 86_400
 _UNKNOWN = complex(math.nan, math.nan)
@@ -66,7 +66,14 @@ class _RowReader:
         # A cell that is empty in this row keeps its role.
         self._roles = roles = find_roles(replace(table, frame=table.frame.fill_null("0")), options)
         self._options = replace(options, columns={"id": "none", **roles})
-        self._clock = self._whole(line).clock
+        self._like = self._whole(line)
+        self._clock = self._like.clock
+        self._kept = {
+            each: table.frame.columns.index(
+                column_named(table, "the grammar's measure", each) or each
+            )
+            for each in options.keep
+        }
         self._options = replace(self._options, time_format=settled_format(self._clock, options))
         layout = find_layout(header + line, [roles.get("x") or roles["lon"]])
         self._separator, self._width = layout.separator if layout else ",", table.frame.width
@@ -78,8 +85,9 @@ class _RowReader:
         self._latest = -math.inf
 
     def read(self, line: str, row: int) -> Fix:
+        cells = split_cells(line, self._separator)
         try:
-            fix = self._plain(split_cells(line, self._separator), row)
+            fix = self._plain(cells, row)
         except InputError:
             raise
         except (ValueError, OverflowError):
@@ -90,6 +98,8 @@ class _RowReader:
                 raise InputError("it has no time") from None
             time = None if track.time is None else float(track.time[0])
             fix = Fix(track.id, track.sensor, time, place, velocity, row, self._on_globe)
+        altitude, columns = self._extras(cells)
+        fix = fix._replace(altitude=altitude, columns=columns, like=self._like)
         if self._clock.kind == "day" and fix.time is not None:
             # A time of day is on the day that puts it nearest to the row before.
             days = round((self._latest - fix.time) / _DAY) if self._latest > -math.inf else 0
@@ -119,6 +129,19 @@ class _RowReader:
         return Fix(
             id, sensor, time, complex(x, self._flip * y), self._velocity(cells), row, self._on_globe
         )
+
+    def _extras(self, cells: list[str]) -> tuple[float, dict[str, float | str | None]]:
+        def value(at: int) -> float | str | None:
+            try:
+                return self._number(cells[at]) if at < len(cells) and cells[at] else None
+            except ValueError:
+                return None if cells[at] in ABSENT else cells[at]
+
+        height = value(self._at["altitude"]) if "altitude" in self._at else None
+        metres = (
+            height * (self._like.altitude_scale or 1) if isinstance(height, float) else math.nan
+        )
+        return metres, {name: value(at) for name, at in self._kept.items()}
 
     def _number(self, cell: str) -> float:
         return float(cell.replace(",", ".") if self._comma and "." not in cell else cell)

@@ -5,6 +5,7 @@ import polars as pl
 
 from ...runtime.errors import option, warn
 from ...runtime.tables import Floats
+from .extras import KEPT, altitude_scale
 from .geometry import project, to_ground
 from .names import columns
 from .options import AS_SAVED, TrackOptions
@@ -32,11 +33,13 @@ def assemble(table: Table, options: TrackOptions, rows: pl.Series | None = None)
     roles = find_roles(table, options)
     points, clock = read_points(table, roles, options)
     on_globe, labels = "lat" in roles, _labels(table, points)
+    y_down = (options.y_down or table.y_down) and not (on_globe or options.cameras)
+    scale = altitude_scale(table, roles, options)
     if options.cameras:
         if on_globe:
             raise table.error(f"{_CAMERAS} is for x and y in pixels. Leave it out for latitudes")
         points = _through_cameras(table, points, options)
-    elif (options.y_down or table.y_down) and not on_globe:
+    elif y_down:
         points = points.with_columns(-pl.col("^v?y$"))
     del table
     points = points.with_columns(track=pl.col("index").min().over("id", "sensor"))
@@ -52,6 +55,9 @@ def assemble(table: Table, options: TrackOptions, rows: pl.Series | None = None)
     time = points["time"].cast(pl.Float64).to_numpy(writable=True)
     numbers = points["index"] + 1 if rows is None else rows.gather(points["index"])
     row_numbers = numbers.cast(pl.Int64).to_numpy(writable=True)
+    altitude = points["altitude"].to_numpy() if "altitude" in points else None
+    parts = points["part"].to_list() if "part" in points else None
+    kept = {name: points[KEPT + name].to_numpy() for name in options.keep}
     del points
     if on_globe:
         targets = names["id"].rank("dense").to_numpy().astype(np.int32) - 1
@@ -66,6 +72,11 @@ def assemble(table: Table, options: TrackOptions, rows: pl.Series | None = None)
             lonlat=_known(lonlat, span),
             rows=row_numbers[span],
             clock=clock,
+            altitude=_known(altitude, span),
+            altitude_scale=scale,
+            columns={name: values[span] for name, values in kept.items()},
+            y_down=y_down,
+            parts=parts and parts[span],
         )
         for named, span in zip(names.to_dicts(), map(slice, bounds, bounds[1:]), strict=True)
     ]

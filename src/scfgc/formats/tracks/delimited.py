@@ -28,6 +28,7 @@ def read_delimited(text: str, name: str, options: TrackOptions) -> Table:
         )
     cells = _cells(text, layout, name)
     kept = _data_rows(cells)
+    too_long = cells.drop_in_place(_SURPLUS).filter(kept).str.strip_chars() != ""
 
     def place(index: int) -> str:
         row = kept.arg_true()[index]
@@ -36,12 +37,12 @@ def read_delimited(text: str, name: str, options: TrackOptions) -> Table:
 
     frame = cells if kept.all() else cells.filter(kept)
     table = Table(
-        frame.drop(_SURPLUS).rename(dict(zip(frame.columns, _names(layout), strict=False))),
+        frame.rename(dict(zip(frame.columns, _names(layout), strict=False))),
         name,
         place,
         decimal_mark="," if layout.separator == ";" else None,
     )
-    if (too_long := frame[_SURPLUS].str.strip_chars() != "").any():
+    if too_long.any():
         message = f"more than {layout.width} cells. Quote values that hold {layout.separator!r}"
         raise table.error(message, too_long.arg_true()[0])
     return table if layout.header else with_known_layout(table, options)

@@ -11,6 +11,7 @@ from .table import Table
 
 Row = dict[str, Any]
 _LINES = ("LineString", "MultiLineString", "MultiPoint")
+_HEIGHT = "third coordinate (m)"
 _TIME_LISTS = ("times", "coordtimes", "datetimes", "timestamps")
 
 
@@ -52,7 +53,7 @@ def read_geojson(text: str, name: str) -> Table:
     numbers = [number for number, feature in kept.items() for _ in feature]
     fields = dict.fromkeys(field for row in rows for field in row)
     frame = pl.DataFrame({_text(f): _column([row.get(f) for row in rows]) for f in fields})
-    columns = {"lon": "lon", "lat": "lat"}
+    columns = {"lon": "lon", "lat": "lat"} | ({"altitude": _HEIGHT} if _HEIGHT in fields else {})
     if lines and not tiers("id", frame.columns)[0]:
         frame = frame.with_columns(feature=_line_ids(frame, pl.Series(numbers)))
         columns["id"] = "feature"
@@ -102,8 +103,8 @@ def _properties(feature: Row) -> Row:
 
 
 def _position(coordinates: list[Any]) -> Row:
-    lon, lat, *_ = coordinates if isinstance(coordinates, list) else ()
-    return {"lon": lon, "lat": lat}
+    lon, lat, *more = coordinates if isinstance(coordinates, list) else ()
+    return {"lon": lon, "lat": lat} | ({_HEIGHT: more[0]} if more else {})
 
 
 def _joined(parts: list[list[Any]]) -> list[Any]:

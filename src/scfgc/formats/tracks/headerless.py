@@ -24,7 +24,7 @@ def with_known_layout(table: Table, options: TrackOptions) -> Table:
 
     if not always(pl.col("1", "2") % 1 == 0):
         return table
-    timed = {"time": "1", "id": "2"}
+    table, timed = replace(table, counts_frames=True), {"time": "1", "id": "2"}
     step, step_if_swapped = _typical_step(frame, "2", "1"), _typical_step(frame, "1", "2")
     comparable = step_if_swapped < math.inf or frame["2"].n_unique() == 1
     if len(filled) == 4 and comparable and 2 * step < step_if_swapped:

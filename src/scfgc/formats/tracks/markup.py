@@ -30,13 +30,14 @@ def _gpx(root: Element, name: str) -> Table:
             title += f" ({number})"
         ids.add(title)
         rows += [
-            (title, point.get("lat"), point.get("lon"), point.findtext("{*}time"))
+            (title, point.get("lat"), point.get("lon"), *map(point.findtext, ("{*}time", "{*}ele")))
             for point in [*path.iterfind("{*}trkseg/{*}trkpt"), *path.iterfind("{*}rtept")]
         ]
     if not rows:
         raise InputError(f"{name}: no track or route points. Export a track, not just waypoints")
-    schema = dict.fromkeys(["track_id", "lat", "lon", "time"], pl.String)
-    return Table(pl.DataFrame(rows, schema, orient="row"), name, lambda i: f"point {i + 1}")
+    schema = dict.fromkeys(["track_id", "lat", "lon", "time", "ele"], pl.String)
+    frame = pl.DataFrame(rows, schema, orient="row")
+    return Table(frame, name, lambda index: f"point {index + 1}", altitude_unit="m")
 
 
 def _caviar(root: Element, name: str) -> Table:

@@ -36,6 +36,12 @@ _PATTERNS = {
     "vy": ["vy vely velocityy yvelocity"],
     "speed": ["speed(kn|kt|kts|knots|kmh|mph|ms|mps)? sog speedoverground groundspeed"],
     "course": ["cog course(deg)? courseoverground truetrack", "bearing"],
+    "altitude": [
+        "(alt|altitude)(m|ft|feet|meters|metres)?",
+        "(ele|elevation|(gps|geo|baro)alt(itude)?|heightabove(msl|ellipsoid))(m|ft|feet|meters|metres)?",
+    ],
+    # It is only ever named by the user.
+    "part": [],
     "id": [f"{TRIP_NAMES} {TARGET_NAMES}", "callsign flight", ".+id", "name (vessel|ship)name"],
 }
 ROLES = tuple(_PATTERNS)

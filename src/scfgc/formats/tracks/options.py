@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import math
 import tomllib
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from os import PathLike
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal
 
 from ...runtime.errors import InputError, option
 from ..opening import read_text
@@ -30,8 +31,20 @@ class TrackOptions:
     """A strftime pattern for dates, or the unit of numbers: `days`, `s`, `ms`, `us` or `ns`."""
     decimal_mark: str | None = None
     """`.` or `,`, for numbers such as 1,234 that can be read both ways."""
+    fps: float | None = None
+    """The frames in a second, for a clock that counts frames."""
+    altitude_unit: Literal["m", "ft"] | None = None
+    """For a file whose format and header do not say."""
+    keep: Collection[str] = ()
+    """Other columns to keep in each track's `columns`. Those that a grammar measures are added."""
 
     def __post_init__(self) -> None:
+        if self.fps is not None and not 0 < self.fps < math.inf:
+            raise InputError(f"{option('fps')} is {self.fps}; it must be above 0")
+        if self.altitude_unit not in (None, "m", "ft"):
+            raise InputError(
+                f"{option('altitude_unit')} is 'm' or 'ft', not {self.altitude_unit!r}"
+            )
         for role in self.columns:
             if role not in ROLES:
                 raise InputError(f"{columns()}: {role!r} is not a role. Use {', '.join(ROLES)}")
@@ -44,7 +57,7 @@ class TrackOptions:
 
     @property
     def given(self) -> list[str]:
-        return [name for name, value in vars(self).items() if value]
+        return [name for name, value in vars(self).items() if value and name != "keep"]
 
 
 AS_SAVED = TrackOptions()

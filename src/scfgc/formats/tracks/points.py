@@ -5,6 +5,7 @@ import polars as pl
 
 from ...runtime.errors import warn
 from ...runtime.tables import Floats
+from .extras import read_extras
 from .geometry import east_north
 from .names import columns, key
 from .options import TrackOptions
@@ -17,7 +18,7 @@ from .values import finite_numbers, names, numbers
 def read_points(
     table: Table, roles: dict[str, str], options: TrackOptions
 ) -> tuple[pl.DataFrame, Clock]:
-    """The usable rows, as index, id, sensor, label, time, x, y, and vx, vy and skipped if any.
+    """The usable rows, as index, id, sensor, label, time, x, y, and any others that apply.
 
     On the globe, x is the longitude and y the latitude.
     """
@@ -34,7 +35,9 @@ def read_points(
             )
             table.refuse(placed & points[role].is_null(), roles[role], problem)
             _warn_of_lookalikes(table, role, points[role])
-    points = points.with_columns(_velocity(table, roles, options))
+    points = points.with_columns(
+        *_velocity(table, roles, options), *read_extras(table, roles, options)
+    )
 
     usable, clock = pl.lit(placed), Clock()
     if "time" in roles:

@@ -9,10 +9,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Protocol, TypeAlias
 
 from ...runtime.errors import InputError, option
+from ..delimiters import HEAD_CHARACTERS
 from ..opening import File, decode, display_name, read_bytes
 from ..results import Record, Results
 from .options import AS_SAVED, TrackOptions
-from .sniffing import PARQUET_MAGIC
+from .sniffing import IGC_FIX, PARQUET_MAGIC
 from .track import Track
 
 if TYPE_CHECKING:
@@ -68,7 +69,7 @@ def _point_records(track: Track, _: int) -> list[Record]:
 
 
 def _from_file(file: File, options: TrackOptions) -> Table:
-    from . import delimited, frames, geojson, markup
+    from . import delimited, frames, geojson, igc, markup
 
     name = display_name(file)
     if not isinstance(file, bytes) and os.path.isdir(file):  # noqa: PTH112 (Path.is_dir can raise)
@@ -78,6 +79,8 @@ def _from_file(file: File, options: TrackOptions) -> Table:
         return frames.read_parquet(data, name)
     if re.match(rb"(\xef\xbb\xbf)?\s*<[?!a-z]|\xff\xfe<\0", data):  # XML names its own encoding
         return markup.read_xml(data, name)
+    if IGC_FIX.search(data, 0, HEAD_CHARACTERS):
+        return igc.read_igc(data, name)
     text = decode(data, name)
     del data  # A large file's bytes need not wait beside its text.
     if not text or text.isspace():

@@ -15,7 +15,7 @@ _CARTESIAN, _POLAR = {"vx", "vy"}, {"speed", "course"}
 
 def find_roles(table: Table, options: TrackOptions) -> dict[str, str]:
     """Role to column. The user's word comes first, then the format's, then the usual names."""
-    given = {role: _column(table, role, str(name)) for role, name in options.columns.items()}
+    given = {role: column_named(table, role, str(name)) for role, name in options.columns.items()}
     if given.keys() & _GLOBE:
         given = dict.fromkeys(_PLANE) | given
     elif given.keys() & _PLANE:
@@ -40,6 +40,10 @@ def find_roles(table: Table, options: TrackOptions) -> dict[str, str]:
         raise table.error(_no_position(table))
     for role in ("time", "date", "sensor", "label"):
         recognise({role})
+    # Few grammars ask for it, so a second column of heights must not stop a file.
+    roles.setdefault(
+        "altitude", next((n for tier in tiers("altitude", free()) for n in tier), None)
+    )
     if "time" not in roles:
         typed = [name for name in free() if table.frame[name].dtype == pl.Datetime]
         roles["time"] = roles.pop("date", None) or (table.only("time", typed) if typed else None)
@@ -57,7 +61,7 @@ def find_roles(table: Table, options: TrackOptions) -> dict[str, str]:
     return {role: name for role in ROLES if (name := roles.get(role))}
 
 
-def _column(table: Table, role: str, name: str) -> str | None:
+def column_named(table: Table, role: str, name: str) -> str | None:
     """The column that the user means by a header, a number or `none`."""
     headers = table.frame.columns
     alike = [header for header in headers if header.casefold() == name.casefold()]

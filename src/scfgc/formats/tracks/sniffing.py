@@ -13,8 +13,9 @@ from ..opening import File, read_chunks
 from .names import has_position
 
 PARQUET_MAGIC = b"PAR1"
+IGC_FIX = re.compile(rb"^B\d{13}[NS]\d{8}[EW][AV][-\d]\d{4}[-\d]\d{4}", re.MULTILINE)
 _NUMBER = re.compile(r"[-+]?(\d+([.,]\d*)?|\.\d+)([eE][-+]?\d+)?")
-_TRACK_SUFFIXES = {".csv", ".tsv", ".parquet", ".pq", ".gpx", ".geojson", ".xml"}
+_TRACK_SUFFIXES = {".csv", ".tsv", ".parquet", ".pq", ".gpx", ".geojson", ".xml", ".igc"}
 
 
 def looks_like_tracks(source: File) -> bool:
@@ -32,6 +33,8 @@ def looks_like_tracks(source: File) -> bool:
                 break
     text = head[:HEAD_CHARACTERS].decode("utf-8-sig", "replace").strip()
     if head.startswith(PARQUET_MAGIC) or re.match(r"<(\?xml|!--|!DOCTYPE|gpx\b|dataset\b)", text):
+        return True
+    if IGC_FIX.search(head):
         return True
     if text.startswith("{"):
         return '"symbols"' not in text and bool(re.search(r'"(coordinates|features)"\s*:', text))

@@ -19,6 +19,8 @@ class Table:
     columns: Mapping[str, str] = field(default_factory=dict)
     """The roles that the format fixes."""
     y_down: bool = False
+    altitude_unit: str | None = None
+    counts_frames: bool = False
     decimal_mark: str | None = None
     """The mark to assume when numbers can be read both ways."""
 

@@ -69,7 +69,7 @@ def read_times(
 
 def settled_format(clock: Clock, options: TrackOptions) -> str | None:
     """Return the `time_format` under which any later row is read as the first was."""
-    if clock.kind == "number":
+    if clock.kind == "number" and not clock.counts_frames:
         return next(unit for unit, ticks in _TICKS.items() if ticks == clock.ticks_per_second)
     return clock.pattern if clock.pattern in _DAY_FIRST + _MONTH_FIRST else options.time_format
 
@@ -77,6 +77,12 @@ def settled_format(clock: Clock, options: TrackOptions) -> str | None:
 def _counted(table: Table, column: str, options: TrackOptions) -> tuple[pl.Series, Clock]:
     """Numbers stand as they are, unless the option, the header or their size gives a unit."""
     values = finite_numbers(table, column, options)
+    if options.fps or (
+        not options.time_format and (table.counts_frames or "frame" in column.lower())
+    ):
+        return values / (options.fps or 1), Clock(
+            "number", options.fps or 1, counts_frames=True, has_seconds=bool(options.fps)
+        )
     in_header = re.search(r"(?:[\W_]|time|stamp)([mun]s)\W*$", column.lower())
     if unit := options.time_format or (in_header and in_header[1]):
         ticks = _TICKS[unit]

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import math
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from functools import cached_property
-from typing import TYPE_CHECKING, Literal, NamedTuple
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 if TYPE_CHECKING:
     import numpy as np
@@ -19,7 +21,10 @@ class Clock:
     """How the input writes times: as numbers, dates with or without a zone, or times of day."""
 
     kind: Literal["number", "utc", "local", "day"] = "number"
-    ticks_per_second: int = 1
+    ticks_per_second: float = 1
+    counts_frames: bool = False
+    # False for frames, until their rate is given.
+    has_seconds: bool = True
     # What the first of the dates was read by.
     pattern: str | None = field(default=None, compare=False)
 
@@ -27,8 +32,8 @@ class Clock:
         """A time in the input's kind: a number in its unit, or ISO 8601 text."""
         if self.kind == "number":
             ticks = float(seconds) * self.ticks_per_second
-            if self.ticks_per_second > 1:  # undo the rounding error of the division into seconds
-                ticks = round(ticks, 3 if self.ticks_per_second == 1000 else 0)
+            if self.ticks_per_second != 1:  # undo the rounding error of the division into seconds
+                ticks = round(ticks, 3 if self.ticks_per_second <= 1000 else 0)
             return int(ticks) if ticks.is_integer() else ticks
         moment = datetime(1970, 1, 1) + timedelta(seconds=seconds)
         if self.kind == "day":
@@ -47,6 +52,10 @@ class Fix(NamedTuple):
     velocity: complex
     row: int
     on_globe: bool
+    altitude: float = math.nan
+    columns: Mapping[str, float | str | None] = {}
+    # A track of the same input, for its clock and its units.
+    like: Track | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,7 +76,13 @@ class Track:
     """Each point's data row, from 1. Headers and blank rows do not count."""
     clock: Clock = Clock()
     altitude: Floats | None = None
-    """Metres, or NaN."""
+    """Metres or, if `altitude_scale` is None, the input's own unit. NaN where it is unknown."""
+    altitude_scale: float | None = None
+    """The metres in the input's unit of altitude, if that is known."""
+    columns: Mapping[str, NDArray[Any]] = field(default_factory=dict)
+    """The other columns that were asked for, as numbers or as text."""
+    y_down: bool = False
+    """Whether the input's y is the negative of the track's."""
     parts: list[str | None] | None = None
     """Each point's true part, if a column was named for that."""
     skipped: int = 0

@@ -12,7 +12,7 @@ from .table import Table
 # Some tools write the largest float for "no fix", and its square would overflow.
 MAX_MAGNITUDE = 1e30
 
-_ABSENT = ["", "NA", "NULL", "null", r"\N"]  # as R and databases write an empty cell
+ABSENT = ["", "NA", "NULL", "null", r"\N"]  # as R and databases write an empty cell
 
 
 def stripped(table: Table, column: str) -> pl.Series:
@@ -46,7 +46,7 @@ def numbers(table: Table, column: str, options: TrackOptions, fix: str = "") -> 
         if plain.null_count() == cells.null_count():
             return plain
     text = stripped(table, column)
-    text = text.set(text.is_in(_ABSENT).fill_null(False), None).str.replace("−", "-", literal=True)
+    text = text.set(text.is_in(ABSENT).fill_null(False), None).str.replace("−", "-", literal=True)
     readings = {mark: _with_mark(text, mark) for mark in options.decimal_mark or ".,"}
     values = min(readings.values(), key=pl.Series.null_count)
     problem = f"is not a number. Correct it or leave the cell empty{fix}"
