@@ -56,9 +56,9 @@ def file_of(place, interval=1.0, on_globe=True):
     return defects.as_file(defects.moved(log, place), on_globe)
 
 
-@pytest.mark.filterwarnings("always")
 @pytest.mark.parametrize("name", LOGS)
 def test_reported_faults(run, shared, name):
+    warnings.simplefilter("always")
     expected, words = LOGS[name]
     outcome = run("classify", "shapes", shared / "cases" / "logs" / name, "--json")
     assert sorted(each["best"] for each in outcome.records) == expected

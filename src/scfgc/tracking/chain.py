@@ -19,6 +19,7 @@ from .settings import (
     JUMP_COST,
     ORDINARY_SPEED,
     REPEAT_WORTH,
+    SECOND_TARGET,
     SIGMAS,
     SPEED_SLACK,
 )
@@ -85,7 +86,7 @@ def best_chain(fixes: Fixes, pace: Pace) -> Chain:
         lambda: count * 8e-6, (fixes.time, fixes.place, (*pace, *limits), notes, previous, members)
     )
     members = members[first:]
-    return Chain(members, notes[members[1:], _COST] > SPEED_SLACK * 2, notes[members[-1], _WORTH])
+    return Chain(members, notes[members[1:], _COST] >= SIGMAS, notes[members[-1], _WORTH])
 
 
 @kernel
@@ -141,13 +142,11 @@ def _try_link(
         cost = min(excess**2, SIGMAS + JUMP_COST * excess, max(most, SIGMAS))
         if length > impossible_speed * duration + reach * SIGMAS:
             return
-    elif (
-        time[fix] - time[last] > max(len(time), FEWEST_FIXES**2) * interval
-        and length > SIGMAS * move
-    ):
-        # A few fixes beyond a silence that is longer than the whole log are seldom part of it.
-        cost = SPEED_SLACK * 2
     worth = notes[last, _WORTH] + (1.0 if length else REPEAT_WORTH) - cost
+    silence = time[fix] - time[last]
+    if silence > max(len(time) * interval, (time[-1] - time[0]) / 3) and length > SIGMAS * move:
+        # A few fixes somewhere else, beyond a silence that dwarfs the log, are seldom part of it.
+        worth -= SECOND_TARGET / 2 * len(time)
     if worth > notes[fix, _WORTH]:
         previous[fix], notes[fix, _WORTH], notes[fix, _COST] = last, worth, cost
         own_speed = max(length - SIGMAS * noise, 0.0) / duration

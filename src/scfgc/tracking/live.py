@@ -12,6 +12,7 @@ import numpy as np
 
 from ..formats.tracks.geometry import project_about
 from ..formats.tracks.track import Fix, Track
+from ..runtime.errors import LimitError
 from ..runtime.tables import Floats, Measure
 from .arrays import as_points, changes, quantile
 from .cutting import Cutter, Stepping, Steps
@@ -109,11 +110,14 @@ class Follower:
         # The fixes that are found to be a second target's, for the caller to take.
         self.strangers: list[Fix] = []
         self._refused, self._is_shared = _Window(ring.measures), False
+        self._refusal: str | None = None
         self._count, self._due, self._settled = 0, 2 * FEWEST_FIXES, -1
 
     @property
     def doubt(self) -> str | None:
-        return UNTRUSTED if self.repairs["outliers"] > (1 - TRUSTED) * self._count else None
+        return (
+            UNTRUSTED if self.repairs["outliers"] > (1 - TRUSTED) * self._count else self._refusal
+        )
 
     @property
     def interval(self) -> float | None:
@@ -143,8 +147,12 @@ class Follower:
         last -= 0 if ends else max(map(_lag, sightings))
         earlier, steps, wait = self._settled, None, 0.0
         if last > first or ends:
-            steps = self._cutter.cut(motion.between(first, max(first, last)), ends, motion)
-            self._settled, wait = int(motion.rows[last]), self._cutter.moves_to_go()
+            try:
+                steps = self._cutter.cut(motion.between(first, max(first, last)), ends, motion)
+            except LimitError as error:
+                self._refusal = str(error).partition(":")[0]
+            self._settled = int(motion.rows[last])
+            wait = self._cutter.moves_to_go() if steps else 0
         self._due = self._count + math.ceil(min(max(wait, REFRESH), LAG))
         self._account(sightings, earlier, np.iinfo(int).max if ends else self._settled)
         return steps
