@@ -51,4 +51,4 @@ def test_odd_tracks(first, either_path):
         results += live.follow(frame.write_csv().encode(), scfgc.TrackOptions(time_format="s"))
         for result in results:
             assert result.best or result.reason, seed
-            assert sum(result.posterior.values()) == pytest.approx(bool(result.best)), seed
+            assert sum(result.posterior.values()) == pytest.approx(float(bool(result.best))), seed
