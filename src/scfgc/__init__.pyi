@@ -50,6 +50,7 @@ from .runtime.stream import Stream as Stream
 from .runtime.tables import Orientation as Orientation
 from .runtime.trees import Node as Node
 from .runtime.viterbi import Tree as Tree
+from .segmenting.parts import Part as Part
 from .simulation.sampling import Sample as Sample
 from .simulation.sampling import sample as sample
 from .simulation.scenes import Scene as Scene
@@ -68,6 +69,8 @@ from .workflows.live import LiveClassifier as LiveClassifier
 from .workflows.parsing import parse as parse
 from .workflows.recognising import Recognised as Recognised
 from .workflows.recognising import recognise as recognise
+from .workflows.segmenting import Parts as Parts
+from .workflows.segmenting import segment as segment
 from .workflows.spotting import Finds as Finds
 from .workflows.spotting import spot as spot
 from .workflows.targets import tracklets as tracklets

@@ -1,7 +1,7 @@
 """New grammars from old ones. Each function adds rules to a grammar that is being built."""
 
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Container
 
 from ..runtime.alphabet import Alphabet
 from .grammar import CERTAIN, Body, Grammar, Part, Terminal
@@ -39,6 +39,39 @@ def add_orientations(
                 grammar.leaves[copy] = leaf if isinstance(leaf, str) else leaf.name
         copies.append([tuple(renamed[part] for part in body) for body in bodies])
     return copies
+
+
+def add_contexts(
+    grammar: Grammar,
+    other: Grammar,
+    names: Container[str],
+    stand_in: Callable[[Terminal, frozenset[str]], Part],
+) -> str:
+    """Copy `other`, as helpers, once for each set of these author's names that a rule can lie in.
+
+    `stand_in` gives the part for a terminal that lies in such a set. Return the start's copy.
+    """
+    copies: dict[tuple[str, frozenset[str]], str] = {}
+    pending: list[tuple[str, frozenset[str]]] = []
+
+    def copy_of(name: str, around: frozenset[str]) -> str:
+        if name not in other.helpers and (author := other.author_of(name)) in names:
+            around |= {author}
+        if (name, around) not in copies:
+            copies[name, around] = copy = grammar.add_name(f"{name}<{len(copies)}>")
+            grammar.helpers[copy] = name
+            pending.append((name, around))
+        return copies[name, around]
+
+    start = copy_of(other.start, frozenset())
+    for name, around in pending:
+        for each in other.productions[name]:
+            body = (
+                copy_of(part, around) if isinstance(part, str) else stand_in(part, around)
+                for part in each.body
+            )
+            grammar.add(copies[name, around], tuple(body), each.probability)
+    return start
 
 
 def add_prefixes(grammar: Grammar) -> dict[str, str]:

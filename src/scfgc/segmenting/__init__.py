@@ -1,0 +1,1 @@
+"""From steps to the parts of the best parse, and their probabilities."""
