@@ -111,8 +111,8 @@ def test_columns_by_name_number_or_none():
 @pytest.mark.parametrize(
     ("text", "warning", "lengths"),
     [
-        ("x,y\n1,2\n,3\nNA,NA\n4,5\n", r"skipped 2 rows without a position \(from line 3\)", [2]),
-        ("t,x,y\n0,1,2\n,3,4\n", "skipped 1 row without a position or a time", [1]),
+        ("x,y\n1,2\n,3\nNA,NA\n4,5\n", r"skipped 2 rows without a position .line 3, line 4", [2]),
+        ("t,x,y\n0,1,2\n,3,4\n", "skipped 1 row without a time", [1]),
         ("lat,lon\n1,2\n91,181\n", "skipped 1 row", [1]),
         ("id,x,y\n1,0,0\n2,0,1\n3,0,2\n", "read as one track.*--columns id=id", [3]),
         ("bird,x,y\nu,0,0\nu,0,1\nv,0,2\nv,0,3\n", "--columns id=bird", [4]),
@@ -177,7 +177,7 @@ def test_eth_and_ucy():
         ("x,y\n1,\n", "no row has a whole position"),
         (b"\x89PNG\r\n\x1a\n\0\xff", "not UTF-8"),
         (b"x,y\n1,2\n\xe9,3\n", "line 3: not UTF-8"),
-        (b"\x1f\x8b\x08broken", "damaged gzip"),
+        (b"\x1f\x8b\x08broken", "damaged archive"),
         (b"PAR1broken", "unreadable Parquet"),
         ("a a b c\n", "no table of positions"),
         ("a,b\n1,2\n", "among the columns 'a', 'b'. Give --columns x="),

@@ -1,29 +1,36 @@
 """Opens a user's input, of any kind: a path, `-` for standard input, or its bytes."""
 
 import codecs
-import gzip
 import io
 import os
+import re
 import sys
-import zlib
 from collections.abc import Iterator
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from itertools import chain
-from pathlib import Path
+from pathlib import Path, PurePath
 from typing import Any
 from xml.etree.ElementTree import Element, ParseError
 
 from ..runtime.errors import InputError, LimitError
+from .delimiters import HEAD_CHARACTERS
 
 File = str | os.PathLike[str] | bytes
 
 STANDARD_INPUT = "-"
 MAX_UNPACKED_BYTES = 2 << 30
 _CHUNK_BYTES = 1 << 20
+_PACKING = re.compile(r"\.(gz|bz2|xz|zst|zip)$", re.IGNORECASE)
+_WORKBOOK_PARTS = {"xl/workbook.xml", "xl/workbook.bin", "content.xml"}
 
 
 def display_name(file: File) -> str:
     return "standard input" if isinstance(file, bytes) or file == STANDARD_INPUT else str(file)
+
+
+def unpacked_path(file: File) -> PurePath:
+    """`flight.igc.gz` gives `flight.igc`."""
+    return PurePath(_PACKING.sub("", display_name(file)))
 
 
 def rereadable(file: File) -> File:
@@ -34,24 +41,60 @@ def rereadable(file: File) -> File:
 
 def read_chunks(file: File) -> Iterator[bytes]:
     """Yield the content as it arrives, unpacked."""
+    from xopen import xopen
+
     name, size = display_name(file), 0
     try:
         with ExitStack() as opened:
-            stream: Any = sys.stdin.buffer
+            saved: Any = sys.stdin.buffer
             if file != STANDARD_INPUT:
-                raw = io.BytesIO(file) if isinstance(file, bytes) else io.FileIO(file)
-                stream = opened.enter_context(io.BufferedReader(raw))
-            if packed := stream.peek(2).startswith(b"\x1f\x8b"):
-                stream = gzip.open(stream)  # noqa: SIM115 (it holds nothing but the stream)
+                raw = io.BytesIO(file) if isinstance(file, bytes) else io.FileIO(os.open(file, 0))
+                saved = opened.enter_context(io.BufferedReader(raw))
+            is_zip = saved.peek(4).startswith(b"PK\3\4")
+            stream: Any = _unzipped(saved, name) if is_zip else xopen(saved, "rb", threads=0)
             while chunk := stream.read1(_CHUNK_BYTES):
-                if packed and (size := size + len(chunk)) > MAX_UNPACKED_BYTES:
-                    limit = f"{MAX_UNPACKED_BYTES >> 30} GiB"
-                    raise LimitError(f"{name}: unpacks to over {limit}. Unpack or split it first")
+                _check_size(size := size + len(chunk) * (stream is not saved), name)
                 yield chunk
-    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
-        raise InputError(f"{name}: damaged gzip file ({error}). Fetch it again") from None
-    except OSError as error:
-        raise InputError(f"cannot read {name}: {error.strerror}") from None
+    except (InputError, MemoryError):
+        raise
+    except Exception as error:  # Each kind of packing has errors of its own.
+        if isinstance(error, OSError) and error.errno:
+            raise InputError(f"cannot read {name}: {error.strerror}") from None
+        cause = str(error).partition("\n")[0]
+        raise InputError(f"{name}: a damaged archive ({cause}). Fetch it again") from None
+
+
+def _check_size(unpacked: int, name: str) -> None:
+    if unpacked > MAX_UNPACKED_BYTES:
+        limit = f"{MAX_UNPACKED_BYTES >> 30} GiB"
+        raise LimitError(f"{name}: unpacks to over {limit}. Unpack or split it first")
+
+
+def _unzipped(saved: Any, name: str) -> Any:
+    """An archive's one file, or a workbook's first sheet as CSV."""
+    from zipfile import ZipFile
+
+    archive = ZipFile(saved if saved.seekable() else io.BytesIO(saved.read()))
+    _check_size(sum(each.file_size for each in archive.infolist()), name)
+    files = [each for each in archive.namelist() if not re.search(r"/$|^__MACOSX|(^|/)\.", each)]
+    if _WORKBOOK_PARTS.intersection(files):
+        if damaged := archive.testzip():  # It may be larger than it says.
+            raise ValueError(f"{damaged} is damaged")
+        return io.BytesIO(_first_sheet(archive.fp, name))
+    if len(files) != 1:
+        raise InputError(f"{name}: it holds {len(files)} files. Unpack it, and give those you want")
+    return archive.open(files[0])
+
+
+def _first_sheet(workbook: Any, name: str) -> bytes:
+    try:
+        import fastexcel
+    except ImportError:
+        raise InputError(f'{name} is a workbook: install scfgc with the extra "excel"') from None
+    workbook.seek(0)
+    book = fastexcel.read_excel(workbook.read())
+    sheet = book.load_sheet(0, header_row=None, dtypes="string")
+    return sheet.to_polars().write_csv(include_header=False).encode()
 
 
 def read_bytes(file: File) -> bytes:
@@ -62,31 +105,43 @@ def read_text(file: File) -> str:
     return decode(read_bytes(file), display_name(file))
 
 
+def read_head(file: File) -> str:
+    """Return enough of the text to tell what it holds, or nothing if it cannot be read."""
+    head = b""
+    with suppress(InputError):
+        for chunk in read_chunks(file):
+            if len(head := head + chunk) > HEAD_CHARACTERS:
+                # Cut where no character is split.
+                whole = re.match(rb"(?s)(?:....)*(?<![\x80-\xff])", head[:HEAD_CHARACTERS])
+                return decode(whole[0] if whole else b"", "")
+        return decode(head, "")
+    return ""
+
+
 def decode(data: bytes, name: str) -> str:
-    """Return UTF-8 text without its byte-order mark, and with every line ending in a line feed."""
-    try:
-        return io.TextIOWrapper(io.BytesIO(data), "utf-8-sig").read()
-    except UnicodeDecodeError as error:
-        line = 1 + data.count(b"\n", 0, error.start)
-        raise InputError(f"{name}, line {line}: not UTF-8 text. Save it as UTF-8") from None
+    """Return the text without its byte-order mark, and with every line ending in a line feed."""
+    from charset_normalizer import from_bytes
+
+    # Ids and symbols are no language, so only validity may decide, not how the text looks.
+    encodings = ["utf_8", "utf_16", "utf_32", "cp1252"]
+    found = from_bytes(data, 1, 1, 100, encodings, preemptive_behaviour=False).best()
+    if found is None:
+        raise InputError(f"{name}: not text in UTF-8, UTF-16 or Windows-1252. Save it as UTF-8")
+    return io.IncrementalNewlineDecoder(None, translate=True).decode(str(found), final=True)
 
 
 def read_lines(file: File, live: bool = False) -> Iterator[tuple[int, str]]:
-    """Yield the lines that are not blank, with their numbers, as they arrive.
+    """Yield the lines that are not blank, with their numbers. If `live`, each comes as it arrives.
 
-    Bytes that are not UTF-8 stop the reading. If it is `live`, they spoil only their line.
+    An encoding cannot be told from the start of a stream, so a live one is UTF-8.
     """
     count, rest = 0, ""
-    utf_8 = codecs.getincrementaldecoder("utf-8-sig")("replace" if live else "strict")
+    utf_8 = codecs.getincrementaldecoder("utf-8-sig")("replace")
     decoder = io.IncrementalNewlineDecoder(utf_8, translate=True)
-    for chunk in chain(read_chunks(file), [b""]):
-        try:
-            if b"\0" in (chunk if not live else chunk[:4] * (not count)):
-                raise UnicodeError
-            text = rest + decoder.decode(chunk, final=not chunk) + "\n" * (not chunk)
-        except UnicodeError:
-            raise InputError(f"{display_name(file)} is not UTF-8 text: save it as UTF-8") from None
-        *lines, rest = text.split("\n")
+    for piece in chain(map(decoder.decode, read_chunks(file)) if live else [read_text(file)], "\n"):
+        if "\0" in (piece[: 4 * (not count)] if live else piece):
+            raise InputError(f"{display_name(file)} is not UTF-8 text: save it as UTF-8")
+        *lines, rest = (rest + piece).split("\n")
         yield from ((at, line + "\n") for at, line in enumerate(lines, count + 1) if line.strip())
         count += len(lines)
 

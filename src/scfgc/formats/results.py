@@ -1,6 +1,7 @@
 """Results as a frame, JSON Lines, CSV or Parquet."""
 
 import csv
+import io
 import json
 import math
 from collections.abc import Callable, Iterable, Iterator
@@ -114,8 +115,13 @@ def _write_csv(records: Iterable[Record], path: Path) -> None:
 
 
 def _write_parquet(records: Iterable[Record], path: Path) -> None:
-    with path.open("wb") as file:
-        to_frame(records).write_parquet(file)
+    write_frame(to_frame(records), path)
+
+
+def write_frame(frame: "pl.DataFrame", path: Path) -> None:
+    """Python writes the bytes, so that a full disk raises its usual error."""
+    frame.write_parquet(packed := io.BytesIO())
+    path.write_bytes(packed.getbuffer())
 
 
 WRITERS = {".csv": _write_csv, ".jsonl": _write_json_lines, ".parquet": _write_parquet}

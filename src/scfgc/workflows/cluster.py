@@ -19,8 +19,9 @@ import polars as pl
 from ..formats.tracks import Track, TrackOptions
 from ..formats.tracks.assembly import tracks_from_frame
 from ..formats.tracks.frames import parquet_parts, read_parquet
+from ..formats.tracks.places import with_axes
 from ..formats.tracks.roles import find_roles
-from ..formats.tracks.values import stripped
+from ..formats.tracks.values import names
 from ..runtime.errors import InputError, option, warn
 
 # Gives results that have an `id`, in the order of the targets, using so many threads.
@@ -48,14 +49,15 @@ def run_on_cluster(job: Job, source: Any, options: TrackOptions, scheduler: str)
             f"{_SCHEDULER} reads Parquet, and {source} is not a Parquet file or a folder of them"
         )
     files = [each.resolve() for each in (parquet_parts(source) if source.is_dir() else [source])]
-    sample = read_parquet(files[:_SAMPLED_FILES], str(source))
+    sample = with_axes(read_parquet(files[:_SAMPLED_FILES], str(source)), options)
+    given = options
     # Settled once, so that every bucket reads the columns alike.
     roles = find_roles(sample, options)
     if "id" not in roles:
         raise InputError(
             f"{source}: {_SCHEDULER} shares out targets by their id: give {option('columns', id='COLUMN')}"
         )
-    options = replace(options, columns={**options.columns, **roles})
+    options = replace(options, columns={**options.columns, **roles, "position": "none"})
     try:
         client = Client(scheduler, timeout=_CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:
@@ -65,7 +67,7 @@ def run_on_cluster(job: Job, source: Any, options: TrackOptions, scheduler: str)
             sizes = client.gather(client.map(_row_count, files, pure=False))
             count = max(4 * sum(client.nthreads().values()), sum(sizes) // _ROWS_PER_BUCKET, 1)
             dealt = [
-                delayed(_deal, nout=count)(file, first, roles["id"], count)
+                delayed(_deal, nout=count)(file, first, given, roles["id"], count)
                 for file, first in zip(files, accumulate(sizes, initial=1), strict=False)
             ]
             shared = delayed((job, options, str(source)), traverse=False)
@@ -88,11 +90,13 @@ def _row_count(file: Path) -> int:
         raise InputError(f"a worker cannot read {file} as Parquet: {error}") from None
 
 
-def _deal(file: Path, first_row: int, identity: str, count: int) -> list[pl.DataFrame]:
-    table = read_parquet([file], str(file))
+def _deal(
+    file: Path, first_row: int, options: TrackOptions, identity: str, count: int
+) -> list[pl.DataFrame]:
+    table = with_axes(read_parquet([file], str(file)), options)
     frame = table.frame.with_columns(pl.int_range(first_row, first_row + pl.len()).alias(_ROW))
     hands = frame.group_by(
-        stripped(table, identity).hash(seed=0).alias("\nhand") % count, maintain_order=True
+        names(table, identity).hash(seed=0).alias("\nhand") % count, maintain_order=True
     )
     dealt = {key[0]: hand.select(frame.columns) for key, hand in hands}
     return [dealt.get(hand, frame.clear()) for hand in range(count)]

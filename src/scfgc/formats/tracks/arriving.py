@@ -19,8 +19,9 @@ from ..delimiters import split_cells
 from .assembly import assemble
 from .delimited import read_delimited
 from .options import TrackOptions
-from .points import from_polar
-from .roles import column_named, find_roles
+from .places import side_column, with_axes
+from .points import from_polar, hiding_column
+from .roles import find_roles
 from .sniffing import find_layout
 from .times import settled_format
 from .track import Fix, Track
@@ -62,7 +63,7 @@ def read_arriving(
 class _RowReader:
     def __init__(self, header: str, line: str, name: str, options: TrackOptions) -> None:
         self._header, self._name = header, name
-        table = read_delimited(header + line, name, options)
+        table = with_axes(read_delimited(header + line, name, options), options)
         # A cell that is empty in this row keeps its role.
         self._roles = roles = find_roles(replace(table, frame=table.frame.fill_null("0")), options)
         self._options = replace(options, columns={"id": "none", **roles})
@@ -70,16 +71,24 @@ class _RowReader:
         self._clock = self._like.clock
         self._kept = {
             each: table.frame.columns.index(
-                column_named(table, "the grammar's measure", each) or each
+                table.column_named("the grammar's measure", each) or each
             )
             for each in options.keep
         }
         self._options = replace(self._options, time_format=settled_format(self._clock, options))
-        layout = find_layout(header + line, [roles.get("x") or roles["lon"]])
+        layout = find_layout(
+            header + line, [roles.get("position") or roles.get("x") or roles["lon"]]
+        )
         self._separator, self._width = layout.separator if layout else ",", table.frame.width
         self._at = {role: table.frame.columns.index(column) for role, column in roles.items()}
         self._on_globe = "lat" in roles
         self._axes = ("lon", "lat") if self._on_globe else ("x", "y")
+        self._is_plain = not (
+            options.cameras
+            or "position" in roles
+            or hiding_column(table)
+            or (self._on_globe and side_column(table, roles["lat"]))
+        )
         self._flip = -1 if options.y_down and not self._on_globe else 1
         self._comma = options.decimal_mark == "," or self._separator == ";"
         self._latest = -math.inf
@@ -110,19 +119,19 @@ class _RowReader:
     def _whole(self, line: str) -> Track:
         table = read_delimited(self._header + line, self._name, self._options)
         with warnings.catch_warnings(action="ignore", category=InputWarning):
-            return assemble(table, self._options)[0]
+            return assemble([table], self._options)[0]
 
     def _plain(self, cells: list[str], row: int) -> Fix:
         """Raise a ValueError for whatever the reader for whole files should judge."""
         at = self._at
-        if len(cells) != self._width or self._options.cameras:
+        if len(cells) != self._width or not self._is_plain:
             raise ValueError
         if not all(cells[at[axis]].lower() not in ("", "nan") for axis in self._axes):
             raise InputError("it has no position")
         x, y = (self._number(cells[at[axis]]) for axis in self._axes)
         id = unicodedata.normalize("NFC", cells[at["id"]]) if "id" in at else "1"
         sensor = unicodedata.normalize("NFC", cells[at["sensor"]]) if "sensor" in at else None
-        limits = (360, 90) if self._on_globe else (MAX_MAGNITUDE, MAX_MAGNITUDE)
+        limits = (180, 90) if self._on_globe else (MAX_MAGNITUDE, MAX_MAGNITUDE)
         if not (abs(x) <= limits[0] and abs(y) <= limits[1] and id and sensor != ""):
             raise ValueError
         time = self._time(cells) if "time" in at else None

@@ -1,5 +1,8 @@
 """A table's points, put on the ground plane and sorted into tracks."""
 
+from collections.abc import Iterable
+from functools import partial
+
 import numpy as np
 import polars as pl
 
@@ -7,8 +10,10 @@ from ...runtime.errors import option, warn
 from ...runtime.tables import Floats
 from .extras import KEPT, altitude_scale
 from .geometry import project, to_ground
+from .joining import Reading, join
 from .names import columns
 from .options import AS_SAVED, TrackOptions
+from .places import with_axes
 from .points import read_points
 from .roles import find_roles
 from .table import Table
@@ -24,27 +29,21 @@ def tracks_from_frame(
 
     A part must hold whole targets, and `options` should name the id, so that all choose alike.
     """
-    return assemble(Table(frame, name, lambda index: f"row {rows[index]}"), options, rows)
+    table = Table(frame, name, lambda index: f"row {rows[index]}")
+    return assemble([table], options, rows)
 
 
-def assemble(table: Table, options: TrackOptions, rows: pl.Series | None = None) -> list[Track]:
-    if table.frame.is_empty():
-        raise table.error("no rows of data. Give at least one position")
-    roles = find_roles(table, options)
-    points, clock = read_points(table, roles, options)
-    on_globe, labels = "lat" in roles, _labels(table, points)
-    y_down = (options.y_down or table.y_down) and not (on_globe or options.cameras)
-    scale = altitude_scale(table, roles, options)
-    if options.cameras:
-        if on_globe:
-            raise table.error(f"{_CAMERAS} is for x and y in pixels. Leave it out for latitudes")
-        points = _through_cameras(table, points, options)
-    elif y_down:
-        points = points.with_columns(-pl.col("^v?y$"))
-    del table
-    points = points.with_columns(track=pl.col("index").min().over("id", "sensor"))
-    names = points.filter(pl.col("track") == pl.col("index")).select("id", "sensor", "^skipped$")
-    points = points.drop("id", "sensor", "label", "skipped", strict=False)
+def assemble(
+    tables: Iterable[Table], options: TrackOptions, rows: pl.Series | None = None
+) -> list[Track]:
+    # Each table is freed as soon as it has been read.
+    points, reading = join(list(map(partial(_on_ground, options=options), tables)))
+    clock, on_globe, y_down, scale = reading[1:5]
+    labels = _labels(reading.name, points)
+    points = points.with_row_index("order")
+    points = points.with_columns(track=pl.col("order").min().over("id", "sensor"))
+    names = points.filter(pl.col("track") == pl.col("order")).select("id", "sensor", "^skipped$")
+    points = points.drop("order", "id", "sensor", "label", "skipped", strict=False)
     # A column at a time, so that a large table is never held twice.
     order = points.select(pl.arg_sort_by("track", "time", maintain_order=True)).to_series()
     points = pl.DataFrame([points.drop_in_place(name).gather(order) for name in points.columns])
@@ -82,6 +81,24 @@ def assemble(table: Table, options: TrackOptions, rows: pl.Series | None = None)
     ]
 
 
+def _on_ground(table: Table, options: TrackOptions) -> tuple[pl.DataFrame, Reading]:
+    if table.frame.is_empty():
+        raise table.error("no rows of data. Give at least one position")
+    table = with_axes(table, options)
+    roles = find_roles(table, options)
+    points, clock = read_points(table, roles, options)
+    on_globe = "lat" in roles
+    y_down = (options.y_down or table.y_down) and not (on_globe or options.cameras)
+    if options.cameras:
+        if on_globe:
+            raise table.error(f"{_CAMERAS} is for x and y in pixels. Leave it out for latitudes")
+        points = _through_cameras(table, points, options)
+    elif y_down:
+        points = points.with_columns(-pl.col("^v?y$"))
+    scale, local_ids = altitude_scale(table, roles, options), table.local_ids or "id" not in roles
+    return points, Reading(table.name, clock, on_globe, y_down, scale, local_ids)
+
+
 def _pairs(points: pl.DataFrame, *names: str) -> Floats:
     return points.select(names).to_numpy(order="c", writable=True)
 
@@ -90,14 +107,14 @@ def _known(values: Floats | None, span: slice) -> Floats | None:
     return None if values is None or np.isnan(values[span]).all() else values[span]
 
 
-def _labels(table: Table, points: pl.DataFrame) -> dict[str, str]:
+def _labels(name: str, points: pl.DataFrame) -> dict[str, str]:
     """Each target's first label."""
     labelled = (
         points.select("id", "label", "time").drop_nulls("label").sort("time", maintain_order=True)
     )
     labelled = labelled.drop("time").unique(maintain_order=True)
     if mixed := labelled["id"].filter(labelled["id"].is_duplicated()).first():
-        message = f"{table.name}: the label changes within {mixed!r}. Each track takes its first"
+        message = f"{name}: the label changes within {mixed!r}. Each track takes its first"
         warn(message)
     return dict(labelled.reverse().rows())
 

@@ -7,11 +7,11 @@ import re
 import polars as pl
 
 from ...runtime.errors import InputError
-from ..delimiters import HEAD_CHARACTERS, Layout
+from ..delimiters import HEAD_CHARACTERS, Layout, first_rows
 from .headerless import with_known_layout
 from .options import TrackOptions
 from .sniffing import find_layout
-from .table import Table
+from .table import FEW, Table
 
 _SURPLUS = "surplus"  # one column more than the header has catches rows that are too long
 _PIECE = 1 << 22
@@ -24,8 +24,9 @@ def read_delimited(text: str, name: str, options: TrackOptions) -> Table:
     if layout is None:
         raise InputError(
             f"{name}: no table of positions found. Give a text file with a header such as "
-            "id,time,x,y or id,time,lat,lon, or Parquet, GPX, GeoJSON or MOTChallenge text"
+            "id,time,x,y or id,time,lat,lon, or Parquet, GPX, GeoJSON, IGC or MOTChallenge text"
         )
+    layout = _with_row_names(layout, text)
     cells = _cells(text, layout, name)
     kept = _data_rows(cells)
     too_long = cells.drop_in_place(_SURPLUS).filter(kept).str.strip_chars() != ""
@@ -42,10 +43,23 @@ def read_delimited(text: str, name: str, options: TrackOptions) -> Table:
         place,
         decimal_mark="," if layout.separator == ";" else None,
     )
-    if too_long.any():
+    if too_long.sum() > FEW * len(too_long):
         message = f"more than {layout.width} cells. Quote values that hold {layout.separator!r}"
         raise table.error(message, too_long.arg_true()[0])
+    table.skip(too_long, f"with more than {layout.width} cells")
     return table if layout.header else with_known_layout(table, options)
+
+
+def _with_row_names(layout: Layout, text: str) -> Layout:
+    """R starts each row with its quoted name, and gives that column no header."""
+    lines = text[:HEAD_CHARACTERS].split("\n")
+    rows = [each for each in first_rows(text, layout.separator) if each[0] >= layout.start][:20]
+    named = all(
+        len(row) == layout.width + 1 and row[-1] and lines[at][0] == '"' for at, row in rows
+    )
+    if not (layout.header and named and len({row[0] for _, row in rows}) == len(rows) > 1):
+        return layout
+    return layout._replace(header=["row name", *layout.header], width=layout.width + 1)
 
 
 def _cells(text: str, layout: Layout, name: str) -> pl.DataFrame:

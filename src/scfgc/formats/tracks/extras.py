@@ -6,7 +6,6 @@ import polars as pl
 
 from ...runtime.errors import InputError
 from .options import TrackOptions
-from .roles import column_named
 from .table import Table
 from .values import loose_numbers, names, numbers
 
@@ -39,8 +38,8 @@ def read_extras(table: Table, roles: dict[str, str], options: TrackOptions) -> l
 
 
 def _numbers_or_text(table: Table, name: str, options: TrackOptions) -> pl.Series:
-    column = column_named(table, "the grammar's measure", name) or name
+    column = table.column_named("the grammar's measure", name) or name
     try:
-        return numbers(table, column, options)
+        return numbers(table, column, options, strict=True)
     except InputError:
         return names(table, column)

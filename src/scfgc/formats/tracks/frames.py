@@ -1,8 +1,12 @@
 """Data that comes with types: Parquet, frames and arrays."""
 
+import io
+import json
+import os
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
+from urllib.parse import unquote
 
 import numpy as np
 import polars as pl
@@ -12,12 +16,43 @@ from .table import Table
 
 
 def read_parquet(source: bytes | list[Path], name: str) -> Table:
+    # Polars knows zones by name alone, not as +05:30. Only the instants matter here.
+    os.environ.setdefault("POLARS_IGNORE_TIMEZONE_PARSE_ERROR", "1")
+    parts: list[Any] = source if isinstance(source, list) else [source]
     try:
-        partitioned = isinstance(source, list)
-        return Table(pl.read_parquet(source, glob=False, hive_partitioning=partitioned), name)
-    except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
+        frame = pl.concat(map(_scan, parts), how="diagonal_relaxed").collect()
+        first = io.BytesIO(source) if isinstance(source, bytes) else source[0]
+        geo = json.loads(pl.read_parquet_metadata(first).get("geo", "{}"))
+        if (column := geo.get("primary_column")) not in frame.columns:
+            return Table(frame, name)
+        crs = geo["columns"][column].get("crs", "OGC:CRS84") or False
+        return Table(frame, name, columns={"position": column}, crs=crs)
+    except (
+        pl.exceptions.PolarsError,
+        pl.exceptions.PanicException,
+        OSError,
+        ValueError,
+        KeyError,
+    ) as error:
         cause = str(error).partition("\n")[0]
         raise InputError(f"{name}: unreadable Parquet ({cause}). Export it again") from None
+
+
+def _scan(part: bytes | Path) -> pl.LazyFrame:
+    """Folders named `key=value` are columns of text, as an id such as 4e1234 is no number."""
+    frame = pl.scan_parquet(part, glob=False, hive_partitioning=False)
+    schema = frame.collect_schema()
+    folders = [] if isinstance(part, bytes) else [each.partition("=") for each in part.parts[:-1]]
+    return frame.with_columns(
+        *(pl.col(n).ext.storage() for n, kind in schema.items() if isinstance(kind, pl.Extension)),
+        **{
+            key: pl.lit(
+                None if value == "__HIVE_DEFAULT_PARTITION__" else unquote(value), pl.String
+            )
+            for key, sign, value in folders
+            if sign and key not in schema
+        },
+    )
 
 
 def parquet_parts(folder: Path) -> list[Path]:
@@ -45,7 +80,7 @@ def from_memory(source: Any) -> Table:
     if hasattr(source, "__arrow_c_stream__"):
         return Table(pl.DataFrame(source), "frame")
     try:
-        array = np.array(source, dtype=np.float64)
+        array = np.ma.filled(np.ma.array(source, dtype=np.float64), np.nan)
     except (TypeError, ValueError):
         raise InputError("array: not all numbers. Give a path, a frame or numbers") from None
     if array.ndim != 2 or array.shape[1] not in (2, 3):
@@ -54,15 +89,12 @@ def from_memory(source: Any) -> Table:
 
 
 def _from_pandas(frame: Any) -> Table:
-    """A GeoDataFrame's points are the positions. With no reference system, they are on a plane."""
-    if not getattr(frame, "active_geometry_name", None) or {*frame.geom_type.dropna()} != {"Point"}:
+    """A GeoDataFrame's geometry is the positions. With no reference system, they are on a plane."""
+    if not (column := getattr(frame, "active_geometry_name", None)):
         return Table(_to_polars(frame), "frame")
-    points = (frame.to_crs(4326) if frame.crs else frame).geometry
-    plain = frame.drop(columns=points.name).assign(
-        geometry_x=points.x.array, geometry_y=points.y.array
-    )
-    axes = ("lon", "lat") if frame.crs else ("x", "y")
-    return Table(_to_polars(plain), "frame", columns={axes[0]: "geometry_x", axes[1]: "geometry_y"})
+    geometry = pl.Series(column, frame.geometry.to_wkb().tolist(), pl.Binary)
+    plain = _to_polars(frame.drop(columns=column)).with_columns(geometry)
+    return Table(plain, "frame", columns={"position": column}, crs=frame.crs or False)
 
 
 def _to_polars(frame: Any) -> pl.DataFrame:

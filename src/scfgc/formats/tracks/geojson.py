@@ -1,16 +1,20 @@
 """GeoJSON as a table with a row for each position and a column for each property."""
 
 import json
+import re
+from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 import polars as pl
 
 from ...runtime.errors import InputError, warn
-from .names import key, tiers
+from .names import is_per_point, key, line_ids, tiers
 from .table import Table
 
 Row = dict[str, Any]
 _LINES = ("LineString", "MultiLineString", "MultiPoint")
+_CONTENT = re.compile(r"\S")
 _HEIGHT = "third coordinate (m)"
 _TIME_LISTS = ("times", "coordtimes", "datetimes", "timestamps")
 
@@ -18,28 +22,27 @@ _TIME_LISTS = ("times", "coordtimes", "datetimes", "timestamps")
 def read_geojson(text: str, name: str) -> Table:
     """Each line is a target. In a file without lines, points are rows as in a CSV file."""
     try:
-        document = json.loads(text, strict=False)
+        features = [feature for document in _documents(text) for feature in _features(document)]
     except json.JSONDecodeError as error:
         fix = "Repair it, or export one FeatureCollection"
         raise InputError(f"{name}, line {error.lineno}: bad JSON ({error.msg}). {fix}") from None
     except (ValueError, RecursionError):
         raise InputError(f"{name}: too deep or long a value for JSON. Export it again") from None
-    features = document.get("features")
-    if not isinstance(features, list):
-        features = [document if "geometry" in document else {"geometry": document}]
 
     lines: dict[int, list[Row]] = {}
     points: dict[int, list[Row]] = {}
     for number, feature in enumerate(features, 1):
         try:
             geometry = feature["geometry"] or {"type": "Point", "coordinates": [None, None]}
+            if geometry["type"] == "GeometryCollection":
+                geometry = _collected(geometry["geometries"])
             if geometry["type"] in _LINES:
-                lines[number] = _line(feature, f"{name}, feature {number}")
+                lines[number] = _line(feature | {"geometry": geometry}, f"{name}, feature {number}")
             elif geometry["type"] == "Point":
                 points[number] = [_properties(feature) | _position(geometry["coordinates"])]
         except InputError:
             raise
-        except (TypeError, KeyError, ValueError, AttributeError):
+        except (TypeError, LookupError, ValueError, AttributeError):
             place = f"{name}, feature {number}"
             raise InputError(f"{place}: not GeoJSON. It needs a type and coordinates") from None
     kept = lines or points
@@ -55,11 +58,41 @@ def read_geojson(text: str, name: str) -> Table:
     frame = pl.DataFrame({_text(f): _column([row.get(f) for row in rows]) for f in fields})
     columns = {"lon": "lon", "lat": "lat"} | ({"altitude": _HEIGHT} if _HEIGHT in fields else {})
     if lines and not tiers("id", frame.columns)[0]:
-        frame = frame.with_columns(feature=_line_ids(frame, pl.Series(numbers)))
+        frame = frame.with_columns(feature=line_ids(frame, pl.Series(numbers)))
         columns["id"] = "feature"
     elif lines and tiers("id", frame.columns)[0] == ["id"]:
         columns["id"] = "id"
-    return Table(frame, name, lambda index: f"feature {numbers[index]}", columns, decimal_mark=".")
+    table = Table(frame, name, lambda index: f"feature {numbers[index]}", columns)
+    return replace(table, decimal_mark=".", local_ids=columns.get("id") == "feature")
+
+
+def _documents(text: str) -> Iterator[Any]:
+    """A file holds one document, or a sequence of them."""
+    decoder, end = json.JSONDecoder(strict=False), 0
+    while start := _CONTENT.search(text, end):
+        document, end = decoder.raw_decode(text, start.start())
+        yield document
+
+
+def _features(document: Any) -> list[Any]:
+    if not isinstance(document, dict):
+        return document if isinstance(document, list) else [document]
+    listed = document.get("features")
+    if isinstance(listed, list):
+        return listed
+    return [document if "geometry" in document else {"geometry": document}]
+
+
+def _collected(geometries: list[Row]) -> Row:
+    """A collection's lines, end to end, or else its points."""
+    lines = [each["coordinates"] for each in geometries if "LineString" in each["type"]]
+    lines = [
+        part for own in lines if own for part in (own if isinstance(own[0][0], list) else [own])
+    ]
+    points = [each["coordinates"] for each in geometries if each["type"] == "Point"]
+    if lines or len(points) > 1:
+        return {"type": "MultiLineString", "coordinates": _joined(lines) or [points]}
+    return {"type": "Point", "coordinates": points[0] if points else [None, None]}
 
 
 def _line(feature: Row, place: str) -> list[Row]:
@@ -72,7 +105,7 @@ def _line(feature: Row, place: str) -> list[Row]:
     whole, lists = {}, {}
     for field, value in properties.items():
         if not isinstance(value, list):
-            if not any(tiers("time", [field]) + tiers("date", [field])):  # not each point's time
+            if not is_per_point(field):
                 whole[field] = value
             continue
         values = _joined(value) if all(isinstance(part, list) for part in value) else value
@@ -86,15 +119,6 @@ def _line(feature: Row, place: str) -> list[Row]:
         whole | {field: values[index] for field, values in lists.items()} | _position(position)
         for index, position in enumerate(positions)
     ]
-
-
-def _line_ids(frame: pl.DataFrame, numbers: pl.Series) -> pl.Series:
-    """The first name-like property that tells all lines apart, or else their numbers."""
-    for field in (field for tier in tiers("id", frame.columns) for field in tier):
-        cells = frame[field]
-        if not cells.has_nulls() and cells.n_unique() == numbers.n_unique():
-            return cells
-    return numbers
 
 
 def _properties(feature: Row) -> Row:

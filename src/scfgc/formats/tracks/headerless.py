@@ -1,4 +1,4 @@
-"""The tables of numbers that go without a header by convention: MOTChallenge, ETH and UCY."""
+"""The tables of numbers that go without a header by convention: MOTChallenge, ETH, UCY, Stanford."""
 
 import math
 from dataclasses import replace
@@ -16,6 +16,9 @@ def with_known_layout(table: Table, options: TrackOptions) -> Table:
     if len(filled) not in (4, 8, 9, 10) or filled[-1] != str(len(filled)):
         return table
     frame = pl.DataFrame([loose_numbers(table, column) for column in filled])
+    table = replace(table, local_ids=True)
+    if len(filled) == 10 and not frame["10"].count() and _is_flag(frame, "7", "8", "9"):
+        return _drone_boxes(table, frame)
     if 2 * max(frame.null_count().row(0)) > frame.height:
         return table
 
@@ -34,8 +37,24 @@ def with_known_layout(table: Table, options: TrackOptions) -> Table:
     if len(filled) > 8 and always(pl.col("2") == -1):
         raise table.error("these are detections (every id is -1). Give a tracker's output")
     if len(filled) > 8 and always(pl.col("5", "6") >= 0) and step <= 2 * step_if_swapped:
+        if _is_flag(frame, "7") and frame["7"].sum():
+            table.skip(frame["7"] == 0, "flagged 0, to be ignored")
         return _boxes(replace(table, columns=timed), options)
     return table
+
+
+def _is_flag(frame: pl.DataFrame, *columns: str) -> bool:
+    return all(
+        frame[column].count() and frame[column].is_in([0.0, 1.0]).all() for column in columns
+    )
+
+
+def _drone_boxes(table: Table, numbers: pl.DataFrame) -> Table:
+    """The Stanford Drone Dataset sees from above, so a target is at its box's centre."""
+    table.skip(numbers["7"] == 1, "flagged as lost")
+    x, y = (numbers["2"] + numbers["4"]) / 2, (numbers["3"] + numbers["5"]) / 2
+    frame, roles = table.frame.with_columns(x=x, y=y), {"id": "1", "time": "6"}
+    return replace(table, frame=frame, columns=roles, y_down=True, counts_frames=True)
 
 
 def _boxes(table: Table, options: TrackOptions) -> Table:

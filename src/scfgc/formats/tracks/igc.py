@@ -1,12 +1,12 @@
 """IGC, the log of a gliding flight, as a table."""
 
 import re
-from pathlib import PurePath
 
 import numpy as np
 import polars as pl
 
 from ...runtime.errors import InputError, counted, warn
+from ..opening import unpacked_path
 from .sniffing import IGC_FIX
 from .table import Table
 
@@ -16,7 +16,7 @@ _DAY = 86_400
 
 def read_igc(data: bytes, name: str) -> Table:
     """Each B record is a fix. The flight is named by its file."""
-    lines = IGC_FIX.findall(data)
+    lines = re.findall(IGC_FIX.encode(), data, re.MULTILINE)
     if broken := data.count(b"\nB") + data.startswith(b"B") - len(lines):
         warn(f"{name}: skipped {counted(broken, 'B record')} that could not be read")
     cells = np.frombuffer(b"".join(lines), np.uint8).reshape(len(lines), -1)
@@ -43,7 +43,9 @@ def read_igc(data: bytes, name: str) -> Table:
         time=_moments(data, name, seconds), id=pl.lit(_stem(name))
     )
     roles = {role: role for role in frame.columns}
-    return Table(frame, name, lambda index: f"B record {index + 1}", roles, altitude_unit="m")
+    return Table(
+        frame, name, lambda index: f"B record {index + 1}", roles, altitude_unit="m", local_ids=True
+    )
 
 
 def _moments(data: bytes, name: str, seconds: np.ndarray) -> pl.Series:
@@ -61,4 +63,4 @@ def _moments(data: bytes, name: str, seconds: np.ndarray) -> pl.Series:
 
 
 def _stem(name: str) -> str:
-    return "1" if name == "standard input" else PurePath(name.removesuffix(".gz")).stem
+    return "1" if name == "standard input" else unpacked_path(name).stem

@@ -37,7 +37,14 @@ def _gpx(root: Element, name: str) -> Table:
         raise InputError(f"{name}: no track or route points. Export a track, not just waypoints")
     schema = dict.fromkeys(["track_id", "lat", "lon", "time", "ele"], pl.String)
     frame = pl.DataFrame(rows, schema, orient="row")
-    return Table(frame, name, lambda index: f"point {index + 1}", altitude_unit="m")
+    return Table(
+        frame,
+        name,
+        lambda index: f"point {index + 1}",
+        altitude_unit="m",
+        in_utc=True,
+        local_ids=True,
+    )
 
 
 def _caviar(root: Element, name: str) -> Table:
@@ -45,4 +52,4 @@ def _caviar(root: Element, name: str) -> Table:
     people, _ = caviar.sightings(root, name)
     rows = [(s.id, s.frame, s.x, s.y + s.height / 2) for seen in people.values() for s in seen]
     frame = pl.DataFrame(rows, ["person", "frame", "x", "y"], orient="row")
-    return Table(frame, name, lambda index: f"frame {rows[index][1]}", y_down=True)
+    return Table(frame, name, lambda index: f"frame {rows[index][1]}", y_down=True, local_ids=True)

@@ -1,10 +1,22 @@
 """The column names that are recognised without being named."""
 
+from __future__ import annotations
+
 import re
+from collections.abc import Callable
+from typing import TYPE_CHECKING
 
 from ...runtime.errors import option
 
-TRIP_NAMES = "trackid trajectoryid trajid trajectory tripid trip flightid voyageid segmentid"
+if TYPE_CHECKING:
+    import polars as pl
+
+Ranking = Callable[[str, list[str]], list[list[str]]]
+
+TRIP_NAMES = (
+    "trackid trackfid routefid trajectoryid trajid trajectory tripid trip flightid voyageid "
+    "segmentid"
+)
 TARGET_NAMES = (
     "track id objectid objid targetid target personid person pedestrianid pedestrian pedid "
     "agentid agent vehicleid vehicle vesselid vessel shipid aircraftid mmsi icao24 icao "
@@ -22,6 +34,10 @@ _PATTERNS = {
     "y": [
         "y",
         "northing north (pos|position|center|centre|world|c|p)y y(pos|center|centre|c|m|px)",
+    ],
+    "position": [
+        "position pos location coord(inate)?s? lat(itude)?(lon|lng|long|longitude) (lon|lng)lat xy "
+        "(the|wkb)?geom(etry)? wk[tb] (geo)?point"
     ],
     "time": [
         "(t|ts|time|timestamp|datetime|basedatetime)(utc|s|sec|ms|us|ns)?",
@@ -60,9 +76,35 @@ def tiers(role: str, names: list[str]) -> list[list[str]]:
     ]
 
 
-def has_position(names: list[str]) -> bool:
+def mentions(role: str, names: list[str]) -> list[list[str]]:
+    """The names that have the role as one of their words, as `CAN2.gnss.Latitude` does."""
+    return [[name for name in names if tiers(role, re.findall("[A-Z]?[a-z]+|[A-Z]+", name))[0]]]
+
+
+def has_axes(names: list[str]) -> bool:
     pairs = [("lat", "lon"), ("x", "y")]
-    return any(all(any(tiers(role, names)) for role in pair) for pair in pairs)
+    return any(all(any(tiers(role, names)) for role in pair) for pair in pairs) or (
+        len({name for role in pairs[0] for name in mentions(role, names)[0][:1]}) == 2
+    )
+
+
+def has_position(names: list[str]) -> bool:
+    return has_axes(names) or any(tiers("position", names))
+
+
+def is_per_point(name: str) -> bool:
+    """A whole line's time or speed is not that of each of its points."""
+    roles = ("time", "date", "speed", "course", "vx", "vy", "altitude")
+    return any(any(tiers(role, [name])) for role in roles)
+
+
+def line_ids(frame: pl.DataFrame, numbers: pl.Series) -> pl.Series:
+    """The first name-like column that tells all lines apart, or else their numbers."""
+    for name in (name for tier in tiers("id", frame.columns) for name in tier):
+        cells = frame[name]
+        if not cells.has_nulls() and cells.n_unique() == numbers.n_unique():
+            return cells
+    return numbers
 
 
 def columns(**roles: str) -> str:

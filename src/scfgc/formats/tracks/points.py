@@ -3,16 +3,19 @@
 import numpy as np
 import polars as pl
 
-from ...runtime.errors import warn
+from ...runtime.errors import counted, warn
 from ...runtime.tables import Floats
 from .extras import read_extras
 from .geometry import east_north
 from .names import columns, key
 from .options import TrackOptions
-from .table import Table
+from .places import degrees
+from .table import FEW, Table
 from .times import read_times
 from .track import Clock
-from .values import finite_numbers, names, numbers
+from .values import finite_numbers, names, numbers, stripped
+
+_LISTED_ROWS = 5
 
 
 def read_points(
@@ -30,16 +33,20 @@ def read_points(
         points = points.with_columns(names(table, roles[role]).alias(role))
     for role in ("id", "sensor"):
         if role in roles:
-            problem = (
-                f"leaves a position with no {role}. Fill it in, or give {columns(**{role: 'none'})}"
-            )
-            table.refuse(placed & points[role].is_null(), roles[role], problem)
+            nameless = placed & points[role].is_null()
+            if key(roles[role]) == "individuallocalidentifier":
+                table.skip(nameless, "from tags that were on no animal")
+            else:
+                table.excuse(nameless, roles[role], f"leaves a position with no {role}. Fill it in")
             _warn_of_lookalikes(table, role, points[role])
     points = points.with_columns(
         *_velocity(table, roles, options), *read_extras(table, roles, options)
     )
 
-    usable, clock = pl.lit(placed), Clock()
+    table.skip(~placed, "without a position")
+    if visible := hiding_column(table):
+        table.skip(stripped(table, visible).str.to_lowercase() == "false", "marked as not visible")
+    clock = Clock()
     if "time" in roles:
         time, clock = read_times(table, roles["time"], roles.get("date"), options)
         points = points.with_columns(time=time)
@@ -50,21 +57,47 @@ def read_points(
                 f"changes, but times are bare numbers. Write H:M:S, or give {columns(date='none')}"
             )
             table.refuse(changes.to_series(), roles["date"], problem)
-        if time.null_count():  # a track with no times at all keeps its order
-            untimed = (pl.col("time").is_null().all() & (pl.len() > 1)).over("id", "sensor")
-            usable &= pl.col("time").is_not_null() | untimed
-    usable_rows = points.select(usable).to_series()
-    if not usable_rows.any():
+        points = _settle_untimed(table, points, placed) if time.null_count() else points
+    return _usable(table, points), clock
+
+
+def hiding_column(table: Table) -> str | None:
+    """Movebank keeps the fixes that were marked as outliers, and says so here."""
+    return next((name for name in table.frame.columns if key(name) == "visible"), None)
+
+
+def _settle_untimed(table: Table, points: pl.DataFrame, placed: pl.Series) -> pl.DataFrame:
+    """A few rows without a time are left out. If there are many, the order of the rows must do."""
+    time, untimed = pl.col("time"), pl.col("time").is_null() & placed
+    for rows, _ in table.skips:
+        untimed &= ~pl.lit(rows)
+    points = points.with_columns(untimed=untimed)
+    lacking = pl.col("untimed").sum()
+    many = (lacking > 2) & (lacking > FEW * pl.len()) & (time.drop_nulls().diff() >= 0).all()
+    by_order = (many | (time.is_null().all() & (pl.len() > 1))).over("id", "sensor")
+    if (first := points.filter(by_order & time.is_not_null())["id"].first()) is not None:
+        warn(f"{table.name}: many rows of {first!r} have no time, so only their order is used")
+    table.skip(points.select(time.is_null() & ~by_order).to_series(), "without a time")
+    return points.with_columns(time=pl.when(~by_order).then(time)).drop("untimed")
+
+
+def _usable(table: Table, points: pl.DataFrame) -> pl.DataFrame:
+    """Say which rows are left out, each under its first reason, and count them for each track."""
+    if not table.skips:
+        return points
+    skipped, messages = pl.repeat(False, len(points), eager=True), []
+    for rows, reason in table.skips:
+        if len(fresh := (rows & ~skipped).arg_true()):
+            places = ", ".join(map(table.place, fresh.head(_LISTED_ROWS)))
+            more = " and more" * (len(fresh) > _LISTED_ROWS)
+            messages.append(f"skipped {counted(len(fresh), 'row')} {reason} ({places}{more})")
+        skipped |= rows
+    if skipped.all():
         raise table.error(f"no row has a whole position. Check the columns, or give {columns()}")
-    if skipped := len(points) - int(usable_rows.sum()):
-        lack = "a position" if usable_rows.equals(placed) else "a position or a time"
-        rows = f"{skipped} row{'s' * (skipped > 1)}"
-        first = table.place((~usable_rows).arg_true()[0])
-        warn(f"{table.name}: skipped {rows} without {lack} (from {first})")
-        points = points.with_columns(skipped=~usable_rows)
-        points = points.with_columns(pl.col("skipped").sum().over("id", "sensor"))
-        points = points.filter(usable_rows)
-    return points, clock
+    for message in messages:
+        warn(f"{table.name}: {message}")
+    points = points.with_columns(skipped=skipped)
+    return points.with_columns(pl.col("skipped").sum().over("id", "sensor")).filter(~skipped)
 
 
 def _warn_of_lookalikes(table: Table, role: str, cells: pl.Series) -> None:
@@ -84,14 +117,18 @@ def _position(
     x_name, y_name = (roles[role] for role in pair)
     if x_name == y_name:
         raise table.error(f"{x_name!r} is both {' and '.join(pair)}. Give {columns()} two columns")
-    x, y = finite_numbers(table, x_name, options), finite_numbers(table, y_name, options)
-    if "lat" in roles:
-        y = y.set(((y == 91) & (x == 181)).fill_null(False), None)  # AIS for "not available"
-        fix = f"Correct it, or give {columns(x=x_name, y=y_name)} if these are not degrees"
-        table.refuse(x.abs() > 360, x_name, f"is not a longitude. {fix}")
-        if (x.abs() <= 90).all() and (y.abs() <= 360).all():
-            fix = f"Correct it or, if the two are swapped, give {columns(lat=x_name, lon=y_name)}"
-        table.refuse(y.abs() > 90, y_name, f"is not a latitude. {fix}")
+    if "lat" not in roles:
+        return finite_numbers(table, x_name, options), finite_numbers(table, y_name, options)
+    x, y = degrees(table, x_name, y_name, options)
+    # AIS writes 91 and 181 for "not available". Longitudes that run to 360 pass through 181.
+    absent = (y == 91) | ((x == 181) & (not ((x > 180) & (x != 181)).any()))
+    x, y = (axis.set(absent.fill_null(False), None) for axis in (x, y))
+    fix = f"Write degrees, or give {columns(x=x_name, y=y_name)} if these are lengths on a plane"
+    table.excuse(x.abs() > 360, x_name, f"is not a longitude. {fix}")
+    if (x.abs() <= 90).all() and (y.abs() <= 360).all():
+        swap = f"Correct it or, if the two are swapped, give {columns(lat=x_name, lon=y_name)}"
+        fix = swap if 2 * (y.abs() > 90).sum() > y.count() else "Correct or remove the row"
+    table.excuse(y.abs() > 90, y_name, f"is not a latitude. {fix}")
     return x, y
 
 

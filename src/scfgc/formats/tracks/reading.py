@@ -9,11 +9,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Protocol, TypeAlias
 
 from ...runtime.errors import InputError, option
-from ..delimiters import HEAD_CHARACTERS
-from ..opening import File, decode, display_name, read_bytes
+from ..opening import File, decode, display_name, read_bytes, read_head
 from ..results import Record, Results
 from .options import AS_SAVED, TrackOptions
-from .sniffing import IGC_FIX, PARQUET_MAGIC
+from .sniffing import PARQUET_MAGIC, is_igc
 from .track import Track
 
 if TYPE_CHECKING:
@@ -27,24 +26,32 @@ class _Trajectories(Protocol):
     def to_point_gdf(self) -> Any: ...
 
 
-TrackSource: TypeAlias = "File | Frame | _Trajectories | ArrayLike | Track | Sequence[Track]"
+TrackSource: TypeAlias = (
+    "File | Sequence[File] | Frame | _Trajectories | ArrayLike | Track | Sequence[Track]"
+)
 
 
 def read_tracks(source: TrackSource, options: TrackOptions = AS_SAVED) -> Results[Track]:
     """Return one track for each id and sensor, in order of first appearance.
 
-    The source is a path, `-` for standard input, a file's bytes, a frame of pandas, GeoPandas or
-    Polars, an Arrow table, MovingPandas' trajectories, an array of x, y and perhaps time, or tracks.
+    The source is a path or a list of them, `-` for standard input, a file's bytes, a frame of
+    pandas, GeoPandas or Polars, an Arrow table, MovingPandas' trajectories, an array of x, y and
+    perhaps time, or tracks.
     """
     from . import assembly, frames
 
     given: Any = [source] if isinstance(source, Track) else source
     if isinstance(given, list | tuple) and all(isinstance(each, Track) for each in given):
         return Results(_as_read(given, options), _point_records)
-    is_file = isinstance(source, str | os.PathLike | bytes)
-    read = _from_file if is_file else lambda source, _: frames.from_memory(source)
-    # The table gets no name here, so that it is freed as soon as it has been read.
-    return Results(assembly.assemble(read(given, options), options), _point_records)
+    files = given if is_file_list(given) else [given]
+    is_file = isinstance(files[0], str | os.PathLike | bytes)
+    tables = (_from_file(each, options) if is_file else frames.from_memory(each) for each in files)
+    return Results(assembly.assemble(tables, options), _point_records)
+
+
+def is_file_list(given: object) -> bool:
+    is_list = isinstance(given, list | tuple) and len(given) > 0
+    return is_list and all(isinstance(each, str | os.PathLike) for each in given)  # type: ignore[attr-defined]
 
 
 def _as_read(tracks: Sequence[Track], options: TrackOptions) -> Sequence[Track]:
@@ -77,9 +84,10 @@ def _from_file(file: File, options: TrackOptions) -> Table:
     data = read_bytes(file)
     if data.startswith(PARQUET_MAGIC):
         return frames.read_parquet(data, name)
-    if re.match(rb"(\xef\xbb\xbf)?\s*<[?!a-z]|\xff\xfe<\0", data):  # XML names its own encoding
+    head = read_head(data)
+    if re.match(r"\s*<[?!a-z]", head):  # XML names its own encoding.
         return markup.read_xml(data, name)
-    if IGC_FIX.search(data, 0, HEAD_CHARACTERS):
+    if is_igc(head):
         return igc.read_igc(data, name)
     text = decode(data, name)
     del data  # A large file's bytes need not wait beside its text.

@@ -1,11 +1,9 @@
 """Which column has which role."""
 
-import re
-
 import polars as pl
 
 from .ids import find_id, fractional
-from .names import ROLES, columns, has_position, key, tiers
+from .names import ROLES, Ranking, columns, has_axes, key, mentions, tiers
 from .options import TrackOptions
 from .table import Table
 
@@ -15,7 +13,7 @@ _CARTESIAN, _POLAR = {"vx", "vy"}, {"speed", "course"}
 
 def find_roles(table: Table, options: TrackOptions) -> dict[str, str]:
     """Role to column. The user's word comes first, then the format's, then the usual names."""
-    given = {role: column_named(table, role, str(name)) for role, name in options.columns.items()}
+    given = {role: table.column_named(role, str(name)) for role, name in options.columns.items()}
     if given.keys() & _GLOBE:
         given = dict.fromkeys(_PLANE) | given
     elif given.keys() & _PLANE:
@@ -27,16 +25,16 @@ def find_roles(table: Table, options: TrackOptions) -> dict[str, str]:
         taken = roles.values()
         return [c.name for c in table.frame if c.name not in taken and c.null_count() < len(c)]
 
-    def recognise(wanted: set[str]) -> bool:
+    def recognise(wanted: set[str], ranked: Ranking = tiers) -> bool:
         """Fill these roles, all or none, by the usual names."""
-        found = {role: next(filter(None, tiers(role, free())), []) for role in sorted(wanted)}
+        found = {role: next(filter(None, ranked(role, free())), []) for role in sorted(wanted)}
         if not all(roles.get(role, found[role]) for role in wanted):
             return False
         roles.update({r: table.only(r, names) for r, names in found.items() if r not in roles})
         return True
 
     on_globe = recognise(_GLOBE)
-    if not on_globe and not recognise(_PLANE):
+    if not on_globe and not recognise(_PLANE) and not (on_globe := recognise(_GLOBE, mentions)):
         raise table.error(_no_position(table))
     for role in ("time", "date", "sensor", "label"):
         recognise({role})
@@ -61,26 +59,13 @@ def find_roles(table: Table, options: TrackOptions) -> dict[str, str]:
     return {role: name for role in ROLES if (name := roles.get(role))}
 
 
-def column_named(table: Table, role: str, name: str) -> str | None:
-    """The column that the user means by a header, a number or `none`."""
-    headers = table.frame.columns
-    alike = [header for header in headers if header.casefold() == name.casefold()]
-    if name in headers or len(alike) == 1:
-        return name if name in headers else alike[0]
-    if re.fullmatch("[0-9]{1,9}", name) and 1 <= int(name) <= len(headers):
-        return headers[int(name) - 1]
-    if name != "none":
-        raise table.error(f"no column {name!r} for {role}. Give {columns()} one of {_list(table)}")
-    return None
-
-
 def _no_position(table: Table) -> str:
     frame = table.frame
-    if has_position(frame.columns):
+    if has_axes(frame.columns):
         return f"no row has a whole position. Fill in the columns, or name others with {columns()}"
     if not frame.columns or not all(name.isdigit() for name in frame.columns):
         fix = f"Give {columns(x='COLUMN', y='COLUMN')} or {columns(lat='COLUMN', lon='COLUMN')}"
-        return f"no positions found among the columns {_list(table)}. {fix}"
+        return f"no positions found among the columns {table.listed}. {fix}"
     first = ", ".join(f"{name}: {str(frame[name][0]).strip()}" for name in frame.columns[:12])
     layouts = {2: ["x y"], 3: ["time x y"]}.get(frame.width, ["time id x y", "id time x y"])
     example = " or ".join(
@@ -90,7 +75,3 @@ def _no_position(table: Table) -> str:
         f"no header says what the columns are ({first}). "
         f"Give their numbers, as in {example}, with lat and lon for degrees"
     )
-
-
-def _list(table: Table) -> str:
-    return ", ".join(repr(name[:40]) for name in table.frame.columns[:40])

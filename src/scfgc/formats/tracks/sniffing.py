@@ -3,42 +3,37 @@
 import os
 import re
 from collections.abc import Collection
-from contextlib import suppress
-from pathlib import Path
 from statistics import mode
 
-from ...runtime.errors import InputError
-from ..delimiters import HEAD_CHARACTERS, SEPARATORS, Layout, find_header, first_rows
-from ..opening import File, read_chunks
-from .names import has_position
+from ..delimiters import SEPARATORS, Layout, find_header, first_rows
+from ..opening import File, read_chunks, read_head, unpacked_path
+from .names import has_axes, has_position
 
 PARQUET_MAGIC = b"PAR1"
-IGC_FIX = re.compile(rb"^B\d{13}[NS]\d{8}[EW][AV][-\d]\d{4}[-\d]\d{4}", re.MULTILINE)
+IGC_FIX = r"^B\d{13}[NS]\d{8}[EW][AV][-\d]\d{4}[-\d]\d{4}"
 _NUMBER = re.compile(r"[-+]?(\d+([.,]\d*)?|\.\d+)([eE][-+]?\d+)?")
-_TRACK_SUFFIXES = {".csv", ".tsv", ".parquet", ".pq", ".gpx", ".geojson", ".xml", ".igc"}
+_TRACK_SUFFIXES = {".csv", ".tsv", ".xlsx", ".parquet", ".pq", ".gpx", ".geojson", ".xml", ".igc"}
 
 
 def looks_like_tracks(source: File) -> bool:
     """Tell position files from symbol text and JSON Lines. Pass standard input as its bytes."""
     if not isinstance(source, bytes):
-        suffix = Path(Path(source).name.lower().removesuffix(".gz")).suffix
-        if suffix in _TRACK_SUFFIXES | {".jsonl", ".ndjson"}:
-            return suffix in _TRACK_SUFFIXES
+        if unpacked_path(source).suffix.lower() in _TRACK_SUFFIXES:
+            return True
         if not os.path.isfile(source):  # noqa: PTH113 (Path's own can raise)
             return os.path.isdir(source)  # noqa: PTH112
-    head = b""
-    with suppress(InputError):
-        for chunk in read_chunks(source):
-            if len(head := head + chunk) >= HEAD_CHARACTERS:
-                break
-    text = head[:HEAD_CHARACTERS].decode("utf-8-sig", "replace").strip()
-    if head.startswith(PARQUET_MAGIC) or re.match(r"<(\?xml|!--|!DOCTYPE|gpx\b|dataset\b)", text):
+    if next(read_chunks(source), b"").startswith(PARQUET_MAGIC):
         return True
-    if IGC_FIX.search(head):
+    text = read_head(source).strip()
+    if re.match(r"<(\?xml|!--|!DOCTYPE|gpx\b|dataset\b)", text) or is_igc(text):
         return True
     if text.startswith("{"):
         return '"symbols"' not in text and bool(re.search(r'"(coordinates|features)"\s*:', text))
-    return _holds_positions("\n".join(text.splitlines()))
+    return _holds_positions(text)
+
+
+def is_igc(head: str) -> bool:
+    return bool(re.search(IGC_FIX, head, re.MULTILINE))
 
 
 def starts_table(line: str) -> bool:
@@ -53,9 +48,10 @@ def _holds_positions(text: str) -> bool:
     rows = [cells for line, cells in first_rows(text, layout.separator) if line >= layout.start]
     numbers = [cell for row in rows for cell in row if _NUMBER.fullmatch(cell)]
     if layout.header and has_position(layout.header):
-        return bool(numbers)
+        return any(re.search(r"\d", cell) for row in rows for cell in row)
     # Symbols may be whole numbers too, but they have no decimals and do not come as MOT's boxes.
-    boxes = layout.separator == "," and layout.width in (9, 10) and len(set(numbers)) > 9
+    boxes = layout.separator == "," or len(numbers) == 9 * len(rows) == 0.9 * sum(map(len, rows))
+    boxes = boxes and layout.width in (9, 10) and len(set(numbers)) > 9
     return len(numbers) >= 2 * len(rows) and (boxes or not all(map(str.isdigit, numbers)))
 
 
@@ -66,7 +62,7 @@ def find_layout(text: str, named: Collection[str] = ()) -> Layout | None:
     def is_header(cells: list[str]) -> bool:
         if any(map(_NUMBER.fullmatch, cells)):
             return False
-        return has_position(cells) or bool(wanted and wanted <= set(map(str.casefold, cells)))
+        return has_axes(cells) or bool(wanted and wanted <= set(map(str.casefold, cells)))
 
     if layout := find_header(text, is_header):
         return layout
@@ -79,4 +75,4 @@ def find_layout(text: str, named: Collection[str] = ()) -> Layout | None:
             above = [cells for line, cells in rows if line < start and len(cells) == width]
             above = [cells for cells in above if any(cells[1:])]  # spreadsheets pad their titles
             return Layout(separator, above[-1] if above else None, width, start)
-    return None
+    return find_header(text, has_position)

@@ -3,11 +3,15 @@
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from typing import Any
 
 import polars as pl
 
 from ...runtime.errors import InputError
-from .names import choices
+from .names import choices, columns
+
+# More bad rows than this share point to a wrong column or format, not to slips.
+FEW = 0.1
 
 
 @dataclass(frozen=True)
@@ -23,6 +27,13 @@ class Table:
     counts_frames: bool = False
     decimal_mark: str | None = None
     """The mark to assume when numbers can be read both ways."""
+    in_utc: bool = False
+    crs: Any = None
+    """The reference system of a column of geometry, if the file gives one. False is a plane."""
+    local_ids: bool = False
+    """The ids tell targets apart within this file alone."""
+    skips: list[tuple[pl.Series, str]] = field(default_factory=list)
+    """The rows that are to be left out, each set with its reason."""
 
     def __post_init__(self) -> None:
         # Polars would take these names for patterns that select columns.
@@ -38,10 +49,23 @@ class Table:
     def refuse(self, bad: pl.Series, column: str, problem: str) -> None:
         """Raise an error that quotes the first bad value of a column, if there is one."""
         if bad.any():
-            index = bad.arg_true()[0]
-            value = self.frame[column][index]
-            shown = "an empty cell" if value is None else repr(str(value)[:60])
-            raise self.error(f"{shown} in column {column!r} {problem}", index)
+            raise self.error(self._quoted(bad, column, problem), bad.arg_true()[0])
+
+    def excuse(self, bad: pl.Series, column: str, problem: str) -> None:
+        """Leave out the rows with bad values if they are few, or else refuse them."""
+        if bad.sum() > FEW * len(bad):
+            self.refuse(bad, column, problem)
+        elif bad.any():
+            self.skip(bad, f"as {self._quoted(bad, column, problem.partition('. ')[0])}")
+
+    def skip(self, rows: pl.Series, reason: str) -> None:
+        if rows.any():
+            self.skips.append((rows.fill_null(False), reason))
+
+    def _quoted(self, bad: pl.Series, column: str, problem: str) -> str:
+        value = self.frame[column][bad.arg_true()[0]]
+        shown = "an empty cell" if value is None else repr(str(value)[:60])
+        return f"{shown} in column {column!r} {problem}"
 
     def only(self, role: str, candidates: list[str]) -> str:
         """The one candidate for a role, or an error that asks which is meant."""
@@ -49,3 +73,21 @@ class Table:
             which = " and ".join(map(repr, candidates))
             raise self.error(f"{which} could each be the {role}. Give {choices(role, candidates)}")
         return candidates[0]
+
+    def column_named(self, role: str, name: str) -> str | None:
+        """The column that the user means by a header, a number or `none`."""
+        headers = self.frame.columns
+        alike = [header for header in headers if header.casefold() == name.casefold()]
+        if name in headers or len(alike) == 1:
+            return name if name in headers else alike[0]
+        if re.fullmatch("[0-9]{1,9}", name) and 1 <= int(name) <= len(headers):
+            return headers[int(name) - 1]
+        if name != "none":
+            raise self.error(
+                f"no column {name!r} for {role}. Give {columns()} one of {self.listed}"
+            )
+        return None
+
+    @property
+    def listed(self) -> str:
+        return ", ".join(repr(name[:40]) for name in self.frame.columns[:40])

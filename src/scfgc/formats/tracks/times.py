@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import replace
+from datetime import UTC, datetime
 from functools import partial
 from itertools import product
 
@@ -10,7 +11,7 @@ import polars as pl
 from ...runtime.errors import option
 from .names import columns
 from .options import TrackOptions
-from .table import Table
+from .table import FEW, Table
 from .track import Clock
 from .values import finite_numbers, stripped
 
@@ -31,8 +32,16 @@ _PLAIN = [
     *_ISO,
     *_patterns("%Y/%m/%d", "%Y.%m.%d", "%d.%m.%Y", "%d.%m.%y"),
     *_patterns("%d %B %Y", "%d-%B-%Y", "%d-%B-%y", "%B %d, %Y", "%B %d %Y"),
-    *["%Y%m%dT%H%M%S%.f%#z", "%Y%m%dT%H%M%S%.f", "%Y%m%d%H%M%S", "%Y%m%d %H:%M:%S%.f"],
+    *["%Y%m%dT%H%M%S%.f%#z", "%Y%m%dT%H%M%S%.f", "%Y%m%d %H:%M:%S%.f"],
 ]
+# Dates that are all digits, by their length.
+_COMPACT = {
+    8: "%Y%m%d",
+    10: "%Y%m%d%H",
+    12: "%Y%m%d%H%M",
+    14: "%Y%m%d%H%M%S",
+    17: "%Y%m%d%H%M%S%3f",
+}
 _DAY_FIRST = _patterns("%d/%m/%Y", "%d-%m-%Y", "%d/%m/%y")
 _MONTH_FIRST = _patterns("%m/%d/%Y", "%m-%d-%Y", "%m/%d/%y")
 
@@ -51,20 +60,30 @@ def read_times(
         days = finite_numbers(table, column, options) - _SPREADSHEET_1970
         table.refuse(days.abs() > 100_000, column, f"is not a day number. Check {_format()}")
         return (days * _DAY).round(3), Clock("local")
+    if not (options.time_format or options.fps or table.counts_frames):
+        pattern = _compact_pattern(table, column)
     if cells.dtype.is_numeric() and not pattern:
         return _counted(table, column, options)
     text = stripped(table, column)
     first = text.drop_nulls().first() or "0"
     if not pattern and re.fullmatch(r"[-+]?[\d,' ]*\.?[\d,]*([eE][-+]?\d+)?", str(first)):
-        compact_date = re.fullmatch(r"(19|20)\d{12}", str(first))
-        if options.time_format or not compact_date:
-            return _counted(table, column, options)
+        return _counted(table, column, options)
     if re.fullmatch(r"\d\d?:\d\d(:[\d.,]+)?( ?[AaPp][Mm])?Z?", str(first)):
         if date_column is None:
             return _times_of_day(table, column, text, pattern), Clock("day")
         text = (stripped(table, date_column) + " " + text).alias(column)
         table = replace(table, frame=table.frame.with_columns(text))
     return _dates(table, column, text, pattern)
+
+
+def _compact_pattern(table: Table, column: str) -> str | None:
+    """Numbers are dates if they all can be, which a clock's counts hardly ever can."""
+    cells = table.frame[column].drop_nulls()
+    first = str(cells.first()).strip()
+    if not re.fullmatch(r"(19|20)\d+", first) or not (pattern := _COMPACT.get(len(first))):
+        return None
+    fitting = _apply(text := stripped(table, column), pattern).count()
+    return pattern if fitting >= (1 - FEW) * text.count() else None
 
 
 def settled_format(clock: Clock, options: TrackOptions) -> str | None:
@@ -123,13 +142,15 @@ def _dates(
         problem = (
             f"is not a known time. Correct it, or give {_format()} or {columns(time='COLUMN')}"
         )
-    table.refuse(seconds.is_null() & text.is_not_null(), column, problem)
+    table.excuse(seconds.is_null() & text.is_not_null(), column, problem)
     zoned = [index for found, index in used.items() if "z" in found]
     unzoned = [index for found, index in used.items() if "z" not in found]
-    if zoned and unzoned:
+    if zoned and unzoned and not table.in_utc:
         problem = f"has no UTC offset, but {table.place(zoned[0])} has one. Give all or none"
         raise table.error(f"{text[unzoned[0]]!r} {problem}", unzoned[0])
-    return seconds, Clock("utc" if zoned else "local", pattern=next(iter(used), None))
+    return seconds, Clock(
+        "utc" if zoned or table.in_utc else "local", pattern=next(iter(used), None)
+    )
 
 
 def _tidied(text: pl.Series) -> pl.Series:
@@ -144,8 +165,8 @@ def _any_spelling(table: Table, column: str, text: pl.Series) -> tuple[pl.Series
     if used.keys() <= set(_PLAIN) and day_first.null_count() == text.null_count():
         return day_first, used
     month_first, also_used = _parse(text, _PLAIN + _MONTH_FIRST)
-    if day_first.null_count() == month_first.null_count() == text.null_count():
-        pattern = next(found for found in used if found in _DAY_FIRST)
+    pattern = next((found for found in used if found in _DAY_FIRST), None)
+    if pattern and day_first.null_count() == month_first.null_count():
         swapped = _MONTH_FIRST[_DAY_FIRST.index(pattern)]
         fix = f"Give {_format(pattern)} or {_format(swapped)}"
         table.refuse(day_first != month_first, column, f"may have the day or month first. {fix}")
@@ -155,24 +176,37 @@ def _any_spelling(table: Table, column: str, text: pl.Series) -> tuple[pl.Series
 
 
 def _parse(text: pl.Series, patterns: list[str]) -> tuple[pl.Series, dict[str, int]]:
-    """Parse up to the first cell that fits no pattern. Also gives each pattern's first row."""
+    """Parse until a few cells have fitted no pattern. Also gives each pattern's first row."""
     seconds = pl.repeat(None, len(text), dtype=pl.Float64, eager=True)
     used: dict[str, int] = {}
-    while (left := seconds.is_null() & text.is_not_null()).any():
+    misfits: list[str] = []
+    while len(misfits) < 3 and (left := seconds.is_null() & ~text.is_in(misfits)).any():
         index = left.arg_true()[0]
         sample = text.slice(index, 1)
         fitting = (p for p in patterns if p not in used and _apply(sample, p)[0] is not None)
-        if (pattern := next(fitting, None)) is None:
-            break
-        used[pattern] = index
-        seconds = seconds.fill_null(_apply(text, pattern))
+        if pattern := next(fitting, None):
+            used[pattern] = index
+            seconds = seconds.fill_null(_apply(text, pattern))
+        else:
+            misfits.append(text[index])
     return seconds, used
 
 
 def _apply(text: pl.Series, pattern: str) -> pl.Series:
-    moments = text.str.to_datetime(pattern, time_unit="us", strict=False)
+    # Polars takes a bare %f for a count of nanoseconds, where Python takes it for a fraction.
+    if "%f" in (polars_pattern := pattern.replace(".%f", "%.f")):
+        return pl.Series([_as_python_reads(cell, pattern) for cell in text], dtype=pl.Float64)
+    moments = text.str.to_datetime(polars_pattern, time_unit="us", strict=False)
     plausible = moments.dt.year().is_between(1000, 9998)  # %Y would take the 20 of 30/06/20
     return _seconds(moments).set(~plausible.fill_null(False), None)
+
+
+def _as_python_reads(cell: str | None, pattern: str) -> float | None:
+    try:
+        moment = datetime.strptime(cell or "", pattern)
+    except (ValueError, re.error):
+        return None
+    return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
 
 
 def _seconds(moments: pl.Series) -> pl.Series:

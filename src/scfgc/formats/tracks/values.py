@@ -18,6 +18,8 @@ ABSENT = ["", "NA", "NULL", "null", r"\N"]  # as R and databases write an empty 
 def stripped(table: Table, column: str) -> pl.Series:
     """The cells as text without padding. Empty ones are null."""
     cells = table.frame[column]
+    if cells.dtype == pl.Binary and (cells.bin.size() == 16).all():
+        return cells.bin.encode("hex").str.replace("(.{8})(.{4})(.{4})(.{4})", "$1-$2-$3-$4-")
     try:
         text = cells.cast(pl.String).str.strip_chars(" \t\n\0\xa0")
     except pl.exceptions.PolarsError:
@@ -38,8 +40,10 @@ def names(table: Table, column: str) -> pl.Series:
     return text
 
 
-def numbers(table: Table, column: str, options: TrackOptions, fix: str = "") -> pl.Series:
-    """The cells as floats, with either decimal mark. Empty ones are null."""
+def numbers(
+    table: Table, column: str, options: TrackOptions, fix: str = "", strict: bool = False
+) -> pl.Series:
+    """The cells as floats, with either decimal mark. Empty ones are null, as are a few bad ones."""
     cells = table.frame[column]
     if cells.dtype.is_numeric() or (cells.dtype == pl.String and options.decimal_mark != ","):
         plain = cells.cast(pl.Float64, strict=False)
@@ -50,7 +54,9 @@ def numbers(table: Table, column: str, options: TrackOptions, fix: str = "") -> 
     readings = {mark: _with_mark(text, mark) for mark in options.decimal_mark or ".,"}
     values = min(readings.values(), key=pl.Series.null_count)
     problem = f"is not a number. Correct it or leave the cell empty{fix}"
-    table.refuse(values.is_null() & text.is_not_null(), column, problem)
+    (table.refuse if strict else table.excuse)(
+        values.is_null() & text.is_not_null(), column, problem
+    )
     if len(readings) == 2 and readings["."].null_count() == readings[","].null_count():
         differ = text.str.contains(",", literal=True) & (readings["."] != readings[","])
         if table.decimal_mark and differ.any():
@@ -64,9 +70,11 @@ def numbers(table: Table, column: str, options: TrackOptions, fix: str = "") -> 
 def finite_numbers(table: Table, column: str, options: TrackOptions) -> pl.Series:
     """Trackers write NaN for what they did not see, so that is an empty cell."""
     values = numbers(table, column, options).fill_nan(None)
-    table.refuse(~values.is_finite(), column, "is not a finite number. Correct or remove the row")
-    table.refuse(values.abs() > MAX_MAGNITUDE, column, "is past the limit of 1e30. Correct the row")
-    return values
+    table.excuse(~values.is_finite(), column, "is not a finite number. Correct or remove the row")
+    table.excuse(
+        wild := values.abs() > MAX_MAGNITUDE, column, "is past the limit of 1e30. Correct the row"
+    )
+    return values.set(wild.fill_null(False), None)
 
 
 def loose_numbers(table: Table, column: str) -> pl.Series:

@@ -1,0 +1,155 @@
+"""Positions that are not two columns of plain numbers: geometry, pairs, degrees and minutes."""
+
+import re
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from ...runtime.errors import warn
+from .names import columns, has_axes, is_per_point, key, line_ids, tiers
+from .options import TrackOptions
+from .table import Table
+from .values import finite_numbers, stripped
+
+_NUMBER = r"[-+]?\d*\.?\d+(?:[eE][-+]?\d+)?"
+_PAIR = rf"^[\[(]?\s*({_NUMBER})\s*[,; ]\s*({_NUMBER})(?:\s*[,; ]\s*{_NUMBER})?\s*[])]?$"
+_PART = r"(\d+(?:\.\d+)?)"
+_ANGLE = rf"""^([-NSEW]?) ?{_PART}[°º: ]*(?:{_PART}['\u2032’: ]*)?(?:{_PART}(?:["″”]|'')?)? ?([NSEW]?)$"""
+_LIMITS = {"lat": 90, "lon": 360}
+
+
+def with_axes(table: Table, options: TrackOptions) -> Table:
+    """Give a column of whole positions, such as `geom`, as two more: `geom 1` and `geom 2`."""
+    column = table.columns.get("position")
+    if named := options.columns.get("position"):
+        column = table.column_named("position", str(named))
+    elif not (column or has_axes(table.frame.columns)):
+        column = next(iter(tiers("position", table.frame.columns)[0]), None)
+    if column is None:
+        return table
+    if table.frame[column].dtype == pl.Struct or isinstance(table.frame[column].dtype, pl.List):
+        listed = table.frame[column].to_list()
+        text = [
+            each and str([*(each.values() if isinstance(each, dict) else each)]) for each in listed
+        ]
+        table = replace(table, frame=table.frame.with_columns(pl.Series(column, text, pl.String)))
+    cells = table.frame[column]
+    pairs = None if cells.dtype == pl.Binary else stripped(table, column).str.extract_groups(_PAIR)
+    if pairs is not None and pairs.struct[0].count():
+        first, second = (axis.cast(pl.Float64).to_numpy() for axis in pairs.struct.unnest())
+        x_first = bool(re.search("^(lon|lng|xy)", key(column)) or cells.str.starts_with("[").any())
+    else:
+        table, first, second = _from_geometry(table, column)
+        x_first = True
+    if np.isnan(first).all():
+        return table
+    return _with_roles(table, column, first, second, x_first, options)
+
+
+def _from_geometry(table: Table, column: str) -> tuple[Table, Any, Any]:
+    """Read WKT or WKB. A line becomes a row for each of its points, and is a target."""
+    import shapely
+
+    cells, crs = table.frame[column], table.crs
+    if cells.dtype != pl.Binary:
+        cells = stripped(table, column)
+        crs = crs or cells.str.extract(r"^SRID=(\d+);").drop_nulls().first()
+        cells = cells.str.replace(r"^SRID=\d+;", "")
+    is_text = cells.dtype != pl.Binary and cells.str.contains("(", literal=True).any()
+    read = shapely.from_wkt if is_text else shapely.from_wkb
+    shapes = read(np.array(cells.to_list(), object), on_invalid="ignore")
+    table = replace(table, crs=crs or int(shapely.get_srid(shapes).max(initial=0)) or None)
+    shapes[shapely.get_dimensions(shapes) > 1] = None
+    if shapely.get_num_coordinates(shapes).max(initial=0) < 2:
+        shapes = shapely.centroid(shapes)
+        shapes[shapely.is_empty(shapes)] = None
+        return table, shapely.get_x(shapes), shapely.get_y(shapes)
+    xy, rows = shapely.get_coordinates(shapes, return_index=True)
+    frame = table.frame.select(n for n in table.frame.columns if not is_per_point(n))[rows]
+    frame, place = frame.with_columns(feature=line_ids(frame, pl.Series(rows + 1))), table.place
+    roles = {**table.columns, "id": "feature"}
+    table = replace(table, frame=frame, place=lambda at: place(int(rows[at])), columns=roles)
+    return replace(table, skips=[], local_ids=True), xy[:, 0], xy[:, 1]
+
+
+def _with_roles(
+    table: Table, column: str, first: Any, second: Any, x_first: bool, options: TrackOptions
+) -> Table:
+    names = f"{column} 1", f"{column} 2"
+    readings = (
+        [("lon", "lat"), ("x", "y")] if x_first else [("lat", "lon"), ("lon", "lat"), ("x", "y")]
+    )
+    if table.crs:
+        first, second = _to_degrees(table, first, second)
+    sizes = [np.nanmedian(np.abs(axis)) for axis in (first, second)]
+    fitting = [
+        dict(zip(roles, names, strict=True))
+        for roles in readings
+        if all(size <= _LIMITS.get(role, np.inf) for role, size in zip(roles, sizes, strict=True))
+    ]
+    stated = (
+        table.crs is not None
+        or re.search("lat|xy", key(column))
+        or options.columns.keys() & {"x", "lat"}
+    )
+    if not stated and len(fitting) > 1:
+        others = " or ".join(columns(**roles) for roles in fitting[1:])
+        warn(
+            f"{table.name}: read {column!r} as {', '.join(fitting[0])}. If it is not, give {others}"
+        )
+    axes = (pl.Series(*each).fill_nan(None) for each in zip(names, (first, second), strict=True))
+    roles = fitting[-1 if key(column) == "xy" or table.crs is False else 0]
+    frame = table.frame.with_columns(axes)
+    return replace(table, frame=frame, columns={**table.columns, **roles, "position": column})
+
+
+def _to_degrees(table: Table, east: Any, north: Any) -> tuple[Any, Any]:
+    from pyproj import Transformer, exceptions
+
+    try:
+        return Transformer.from_crs(table.crs, 4326, always_xy=True).transform(east, north)
+    except exceptions.ProjError:
+        raise table.error("its reference system is unknown. Export it in WGS 84") from None
+
+
+def degrees(table: Table, lon: str, lat: str, options: TrackOptions) -> list[pl.Series]:
+    """Read 7.3, 7.3E, 7°18'0"E, or a receiver's 00718.00, which has its minutes after its degrees."""
+    axes = [_signed(table, column, options) for column in (lon, lat)]
+    sizes = pl.DataFrame({"lon": axes[0].abs(), "lat": axes[1].abs()}).drop_nulls()
+    packed = (pl.all() % 100 < 60) & (pl.col("lat") <= 9000) & (pl.col("lon") <= 18000)
+    beyond = pl.any_horizontal(pl.all() > 360)  # Anything less may be degrees, swapped.
+    mostly_beyond = 2 * sizes.select(beyond.sum()).item() > len(sizes)
+    if not (mostly_beyond and sizes.select(pl.all_horizontal(packed).all()).item()):
+        return axes
+    warn(f"{table.name}: read {lat!r} and {lon!r} as degrees and minutes, DDMM.MM")
+    return [each.sign() * (each.abs() // 100 + each.abs() % 100 / 60) for each in axes]
+
+
+def _signed(table: Table, column: str, options: TrackOptions) -> pl.Series:
+    cells = table.frame[column]
+    sample = cells.head(1000) if cells.dtype == pl.String else pl.Series([""])
+    if 2 * sample.str.contains(r"\d.*[°º'NSEW]\s*$|^\s*[NSEW] ?\d|\d[°º]").sum() > sample.count():
+        text = stripped(table, column)
+        before, *parts, after = text.str.extract_groups(_ANGLE).struct.unnest()
+        whole, minutes, seconds = (part.cast(pl.Float64) for part in parts)
+        values = whole + minutes.fill_null(0) / 60 + seconds.fill_null(0) / 3600
+        table.excuse(values.is_null() & text.is_not_null(), column, "is not an angle. Correct it")
+        sides = before + after
+    else:
+        values, side = finite_numbers(table, column, options), side_column(table, column)
+        if side is None:
+            return values
+        sides = stripped(table, side)
+    return (-values.abs()).zip_with(sides.str.contains("[-SW]").fill_null(False), values)
+
+
+def side_column(table: Table, column: str) -> str | None:
+    """Receivers write N or S, and E or W, in the column after the number."""
+    frame = table.frame
+    for side in frame[:1000, frame.columns.index(column) + 1 :][:, :1]:
+        letters = {str(each).strip() for each in side.drop_nulls()} - {"", side.name}
+        if letters and (letters <= {"N", "S"} or letters <= {"E", "W"}):
+            return side.name
+    return None
