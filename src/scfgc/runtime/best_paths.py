@@ -15,8 +15,8 @@ from .memory import Memory
 from .tables import EDGE_SCAN, KIND, LABEL, ROW_COUNT, TARGET, TOP_COUNT, Floats, Integers
 
 _BACKTRACK = Runner(backtrack, BEST.name, {}, compile_seconds=0.5)
-# Interpreted, to weigh the edges that lead to one step of a regular grammar's path.
-_BACKTRACK_SECONDS = 2e-5
+# Interpreted, to weigh the edges that lead to one step of a path.
+_BACKTRACK_SECONDS = 1e-5
 
 
 class KeptChart(NamedTuple):
@@ -88,7 +88,7 @@ class BestPaths:
             path = np.empty(4 * (len(path) + steps), np.int32)
             callers = np.empty((steps + 1, 2), np.int32)
             length = _BACKTRACK(
-                lambda: steps * _BACKTRACK_SECONDS * (1 if inside.regular else 1 + steps / 100),
+                lambda: steps * _BACKTRACK_SECONDS,
                 (*self.automaton, *chart, rows, view, evidence.codes, path, callers),
             )
         inside.give_back(memory)

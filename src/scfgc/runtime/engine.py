@@ -42,7 +42,7 @@ NO_CURVES = np.zeros((0, 1, 2))
 # chart. That cannot happen if the grammar's weights are all above this.
 _LEAST_SAFE_LOG = math.log(1e-307) - LOG_FAINTEST
 # Of the largest kernel, without rows and with them.
-_COMPILE_SECONDS = {True: 1.3, False: 4.0}
+_COMPILE_SECONDS = {True: 2.3, False: 4.3}
 
 
 @cache
@@ -145,7 +145,8 @@ class InsidePass:
         unit, floor = self._ranges[memory.kept_columns > 0]
         while (
             outcome := self._sweep(
-                lambda: self.seconds(evidence, len(views)),
+                # A job that goes on was weighed when it began.
+                lambda: 0.0 if job[TASK] or job[STEP] else self.seconds(evidence, len(views)),
                 (
                     self.program,
                     memory.arrays,
@@ -180,20 +181,27 @@ class InsidePass:
 
     def seconds(self, evidence: Evidence, orientations: int) -> float:
         """Estimate how long the inside pass takes, interpreted."""
-        sections, steps = self.tables.sections, np.add(evidence.lengths, 1.0)
-        counts = np.diff(sections[: STORED_CALLS + 2])
-        tops, calls = counts[:TOP_WAITS].sum(), counts[STORED_CALLS]
-        if self.regular:
-            per_step = 20 + 2 * orientations + tops * _loop_cost(orientations)
-            return float(steps.sum() * per_step) * self.arithmetic.cost
-        rows = counts[ROW_SCANS:CYCLE_PARTS].sum() + sections[ROW_COUNT]
-        nested = steps / 2 * (counts[CYCLE_PARTS] + calls * _loop_cost(steps / 3))
-        per_step = 20 + tops + rows * (2 + _loop_cost(steps / 2)) + nested
-        return float(steps @ per_step) * orientations * self.arithmetic.cost
+        return (
+            count_work(self.tables, evidence.lengths, orientations, _on_arrays)
+            * self.arithmetic.cost
+        )
 
 
-def _loop_cost(turns: Any) -> Any:
-    return np.minimum(turns, WORTH_ARRAYS + turns / 100)
+def count_work(
+    tables: Tables, lengths: list[int], orientations: int, loop: Callable[[Any], Any] = np.abs
+) -> float:
+    """Estimate the inside pass's multiplications. `loop` gives what a loop of so many counts as."""
+    steps, counts = np.add(lengths, 1.0), np.diff(tables.sections[: STORED_CALLS + 2])
+    tops = counts[:TOP_WAITS].sum()
+    if is_regular(tables):
+        return float(steps.sum() * (20 + 2 * orientations + tops * loop(orientations)))
+    rows = counts[ROW_SCANS:CYCLE_PARTS].sum() + tables.sections[ROW_COUNT]
+    nested = steps / 2 * (counts[CYCLE_PARTS] + counts[STORED_CALLS] * loop(steps / 3))
+    return float(steps @ (20 + tops + rows * (2 + loop(steps / 2)) + nested)) * orientations
+
+
+def _on_arrays(turns: Any) -> Any:
+    return np.minimum(turns, WORTH_ARRAYS + turns / 500)
 
 
 def _least_log(tables: Tables) -> float:

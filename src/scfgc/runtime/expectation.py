@@ -57,10 +57,22 @@ class InsideOutside:
             ]
             log_probs[counted] = logs - shares[counted] - math.log(log_shares.shape[1])
             if by_step.size:
-                self._share_out(by_step, codes, likelihoods, orientation, choice_counts, filled)
+                chances = self._choice_likelihoods(likelihoods, evidence.logs, orientation)
+                self._share_out(by_step, codes, chances, orientation, choice_counts, filled)
         return Expectation(
             log_probs + evidence.sequence_scales(), batch.edge_counts, choice_counts, filled
         )
+
+    def _choice_likelihoods(
+        self, likelihoods: Floats, logs: Floats | None, orientation: int
+    ) -> Floats:
+        """Return each choice's likelihood, in proportion to the others of its scan."""
+        choices, encoder = self.engine.tables.choices, self.engine.encoder
+        terminals = encoder.alphabet.turned[orientation, choices[:, 1]]
+        if logs is None:
+            return likelihoods[:, terminals]
+        peaks = np.maximum.reduceat(logs[:, terminals], encoder.choice_starts[:-1], axis=1)
+        return np.exp(logs[:, terminals] - np.nan_to_num(peaks, neginf=0.0)[:, choices[:, 0]])
 
     def _share_out(
         self,
@@ -71,11 +83,11 @@ class InsideOutside:
         choice_counts: Floats,
         filled: Floats,
     ) -> None:
-        """Share each scan's posterior among its terminals. `likelihoods[codes]` is by step."""
+        """Share each scan's posterior among its terminals. `likelihoods[codes]` is by step and choice."""
         tables, encoder = self.engine.tables, self.engine.encoder
         scans = tables.choices[:, 0]
         terminals = encoder.alphabet.turned[orientation, tables.choices[:, 1]]
-        shares = likelihoods[:, terminals] * tables.choice_weights
+        shares = likelihoods * tables.choice_weights
         totals = np.add.reduceat(shares, encoder.choice_starts[:-1], axis=1)
         shares /= np.where(totals > 0, totals, 1)[:, scans]
         by_row = np.array([np.bincount(codes, own, len(shares)) for own in by_step.T])

@@ -11,7 +11,7 @@ from .evidence import Evidence
 from .kernels.arithmetic import PLAIN, WIDE, Arithmetic, Numbers, quiet_log
 from .kernels.sweep import PREFIX, RESUMES, SENTENCE
 from .memory import Memory
-from .tables import Floats, Integers
+from .tables import FEWEST_STEPS, Floats, Integers
 
 # Gives the table that some evidence indexes, and where an engine's scans are in it.
 SharedRows = Callable[[Engine, Arithmetic], tuple[Numbers, Integers]]
@@ -85,7 +85,11 @@ class Stream:
 
         The next step writes over it.
         """
-        if not unfinished and self._totals[0, -1, SENTENCE] - self._log_scale < self._inside.floor:
+        if (
+            not unfinished
+            and self._totals[0, -1, SENTENCE] - self._log_scale < self._inside.floor
+            and self.length >= self._engine.tables.sections[FEWEST_STEPS]
+        ):
             self._widen()
         return self._totals[:, :, PREFIX if unfinished else SENTENCE]
 

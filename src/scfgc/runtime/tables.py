@@ -71,8 +71,8 @@ SETS, SCALES, READS_SAVED = 1, 2, 4
 ) = range(4)
 
 # `sections` holds each section's start, the end of the last, and then these sizes.
-ROW_COUNT, TOP_COUNT, FIRST_FUTURE, LINE_COUNT, GROUP_COUNT = range(
-    SECTION_COUNT + 1, SECTION_COUNT + 6
+ROW_COUNT, TOP_COUNT, FIRST_FUTURE, LINE_COUNT, GROUP_COUNT, FEWEST_STEPS = range(
+    SECTION_COUNT + 1, SECTION_COUNT + 7
 )
 
 

@@ -10,8 +10,7 @@ from ...compiler.exports.listings import closure_matrices
 from ...compiler.passes.emission import build_emission
 from ...compiler.passes.robustness import keep_reachable
 from ...compiler.pipeline import Checked
-from ...runtime.alphabet import Steps
-from ...runtime.kernels.arithmetic import PLAIN
+from ...runtime.engine import count_work
 from ...runtime.models import ModelSet
 from ...simulation.sampling import Sample
 from .capped import Capped, capped
@@ -20,8 +19,8 @@ from .samples import has_noise
 MAX_SIDE = 24
 MAX_CLOSURE_NAMES = 1_000
 
-# In the engine's estimated seconds of interpreting. Compiled, they are a second or a few.
-_CONFUSION_BUDGET = 2_500
+# In multiplications. Compiled, they take a second or a few.
+_CONFUSION_BUDGET = 5e9
 _FEWEST_DRAWS = 5
 
 
@@ -82,11 +81,10 @@ def confusion(models: ModelSet, draws: Mapping[str, list[Sample]]) -> Confusion 
     count = min(map(len, draws.values()), default=0)
 
     def cost(count: int) -> float:
-        sequences: list[Steps] = [[*each.symbols] for own in draws.values() for each in own[:count]]
-        engines = (parser.engine for parser in models.values())
+        lengths = [len(each.symbols) for own in draws.values() for each in own[:count]]
         return sum(
-            each.inside(PLAIN).seconds(each.encoder.encode(sequences), len(each.encoder.views))
-            for each in engines
+            count_work(each.tables, lengths, len(each.alphabet.orientations))
+            for each in models.values()
         )
 
     while count >= _FEWEST_DRAWS and cost(count) > _CONFUSION_BUDGET:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from ...runtime import tables as t
 from ..closures import Link, closure_program
-from ..graphs import components
+from ..graphs import cheapest_ways, components
 from .automaton import FINAL, ROOT, START, Automaton, Edge
 
 # A state at most this far from its origin keeps its history by distance, so that a call is
@@ -53,7 +53,14 @@ class Schedule:
 
     @property
     def sizes(self) -> list[int]:
-        return [len(self.row), len(self.top), self.first_future, self.line_count, self.group_count]
+        lines = self.first_future, self.line_count
+        return [
+            len(self.row),
+            len(self.top),
+            *lines,
+            self.group_count,
+            _fewest_steps(self.automaton),
+        ]
 
     def _new_lines(self, count: int = 1) -> int:
         self.line_count += count
@@ -207,6 +214,15 @@ class Schedule:
 def _unit_ops(edges: list[Edge], place: dict[int, int]) -> list[Op]:
     program = closure_program(edge.link for edge in edges if edge.kind == t.EDGE_UNIT)
     return [_op(place[link.source], place[link.target], 0, link) for link in program]
+
+
+def _fewest_steps(automaton: Automaton) -> int:
+    """Return the length of the shortest sentence. Below it, a probability of zero is no underflow."""
+    ways: list[tuple[int, tuple[int, ...], float]] = [(ROOT, (), 0.0), (START, (), 0.0)]
+    for edge in automaton.edges:
+        needs = (edge.source, edge.label) if edge.kind == t.EDGE_CALL else (edge.source,)
+        ways.append((edge.target, needs, float(edge.kind == t.EDGE_SCAN)))
+    return int(min(cheapest_ways(ways).get(FINAL, (0, 0))[1], 2**31 - 1))
 
 
 def _widths(edges: list[Edge], called: list[int]) -> dict[int, int]:

@@ -267,7 +267,7 @@ WIDE = Arithmetic(
     _wide_from_floats,
     _wide_from_logs,
     _wide_to_logs,
-    cost=6e-6,
+    cost=2.5e-6,
 )
 BEST = Arithmetic(
     "best",
@@ -287,4 +287,5 @@ BEST = Arithmetic(
     np.ascontiguousarray,
     combine=np.maximum,
     log_column=1,
+    cost=0.8e-6,
 )

@@ -20,21 +20,14 @@ from typing import Any, TypeVar
 import numpy as np
 
 from .cache import KernelCache
+from .compiling import NUMBA_OPTIONS, jit_entry, jit_helper
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 # What it costs to import numba and to load a cached kernel, and to ready numba's compiler.
 _IMPORT_SECONDS, _LOAD_SECONDS, _WARM_UP_SECONDS = 0.25, 0.03, 0.3
-_OPTIONS = {
-    # Kernels allocate nothing, so they need none of numba's reference counting.
-    "_nrt": False,
-    # Sums may be regrouped, which vectorises them. Infinities keep their meaning.
-    "fastmath": {"reassoc", "contract", "nsz", "nnan"},
-    "error_model": "numpy",
-    "no_cfunc_wrapper": True,
-}
 # Interpreted, a loop of this many turns costs as much as one turn on arrays.
-WORTH_ARRAYS = 8
+WORTH_ARRAYS = 5
 
 _inlined: dict[Callable[..., Any], bool] = {}
 # What takes the place of a function in compiled code.
@@ -60,14 +53,39 @@ def compiled_as(stand_in: Callable[..., Any]) -> Callable[[Function], Function]:
     return register
 
 
+class _Turns:
+    """All of a loop's indices at once. Sums and products move them, and `at` makes them a slice."""
+
+    __slots__ = ("count", "first", "stride")
+    # So that a NumPy integer leaves the sum to this class.
+    __array_ufunc__ = None
+
+    def __init__(self, first: int, count: int, stride: int) -> None:
+        self.first, self.count, self.stride = first, count, stride
+
+    def __add__(self, offset: int) -> "_Turns":
+        return _Turns(self.first + offset, self.count, self.stride)
+
+    __radd__ = __add__
+
+    def __mul__(self, factor: int) -> "_Turns":
+        return _Turns(self.first * factor, self.count, self.stride * factor)
+
+    def __pos__(self) -> slice:
+        return slice(self.first, self.first + self.count * self.stride, self.stride)
+
+
 # Marks an index as never negative. Compiled, it is unsigned, so numba adds no wrap-around.
 at: Callable[[Any], Any] = compiled_as(np.uint64)(operator.pos)
 
 
 @compiled_as(range)
 def along(count: int) -> Iterable[Any]:
-    """A range for a loop whose turns are independent. Interpreted, it may be one turn on arrays."""
-    return range(count) if count < WORTH_ARRAYS else (np.arange(count),)
+    """A range for a loop whose turns are independent, and which uses its index only through `at`.
+
+    Interpreted, a long one is a single turn on slices.
+    """
+    return range(count) if count < WORTH_ARRAYS else (_Turns(0, count, 1),)
 
 
 class Runner:
@@ -127,7 +145,7 @@ class Runner:
     @cached_property
     def _cache(self) -> KernelCache:
         """Its name has a digest of all that is compiled: each function, and each global in it."""
-        parts = [repr(sorted(_OPTIONS["fastmath"]))]  # type: ignore[call-overload]
+        parts = [_fingerprint(tuple(NUMBA_OPTIONS.items()))]
 
         def note(copy: FunctionType, original: Callable[..., Any]) -> str:
             scope = {name: value for name, value in copy.__globals__.items() if name[:2] != "__"}
@@ -146,10 +164,9 @@ class Runner:
         def jit(copy: FunctionType, original: Callable[..., Any]) -> Any:
             # Machine code from different processes meets in one table of symbols.
             copy.__qualname__ = f"{copy.__name__}_{self._cache.name}"
-            if original is self._entry:
-                return numba.njit(copy, nogil=True, **_OPTIONS)
-            inlined = _inlined[original]
-            return numba.njit(copy, forceinline=inlined, no_cpython_wrapper=True, **_OPTIONS)
+            return (
+                jit_entry(copy) if original is self._entry else jit_helper(copy, _inlined[original])
+            )
 
         class Announcer(event.Listener):  # type: ignore[misc]
             def on_start(_, started: Any) -> None:
@@ -178,9 +195,6 @@ def _has_numba() -> bool:
 
 
 def _for_numba(value: Any) -> Any:
-    # numba would compile a function again for each plain `int` that it is given.
-    if type(value) is int:
-        return np.int64(value)
     return _stand_ins.get(value, value) if callable(value) else value
 
 
@@ -208,6 +222,8 @@ def _fingerprint(value: Any) -> str:
         return _fingerprint((value.co_code, value.co_consts, value.co_names, value.co_varnames))
     if isinstance(value, tuple):
         return f"({' '.join(map(_fingerprint, value))})"
+    if isinstance(value, set | frozenset):
+        return _fingerprint(tuple(sorted(map(repr, value))))
     if isinstance(value, np.ndarray):
         return repr((value.dtype.str, value.shape, value.tobytes()))
     if hasattr(value, "__name__"):

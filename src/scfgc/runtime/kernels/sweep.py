@@ -3,6 +3,7 @@
 import math
 
 from ..tables import (
+    FEWEST_STEPS,
     FINAL_TOP,
     FIRST_FUTURE,
     ROW_COUNT,
@@ -70,7 +71,8 @@ def sweep(
     (likelihoods, views, codes, bounds), (totals, curves, by_scan) = batch, results
     lanes, turns = (1, len(views)) if HAS_ROWS else (len(views), 1)
     prunes, shift = not is_zero(beam), log_scale - math.log(len(views))
-    checked = PREFIX if job[PREFIX] else SENTENCE
+    # The probability that must be above the floor, from this many steps on.
+    checked, fewest = (PREFIX, 0) if job[PREFIX] else (SENTENCE, program.sections[FEWEST_STEPS])
     while job[TASK] < (len(bounds) - 1) * turns:
         sequence, turn = job[TASK] // turns, job[TASK] % turns
         chart = chart_at(program, charts, turn if len(charts[0]) > 1 else 0, lanes, job[KEEPS] != 0)
@@ -124,9 +126,11 @@ def sweep(
                 _record(program, chart, prefixes, job, unit, shift, curves[first + step - 1], turn)
         if not by_scan.size:
             _record(program, chart, prefixes, job, unit, shift, totals[sequence], turn)
-            if turn == turns - 1:
+            if turn == turns - 1 and length >= fewest:
                 unsure |= totals[sequence, -1, checked] - log_scale < floor
-                for point in range(first, first + length if len(curves) else first):
+                for point in range(
+                    first + max(fewest - 1, 0), first + length if len(curves) else 0
+                ):
                     unsure |= curves[point, -1, checked] - log_scale < floor
         if unsure:
             totals[sequence, -1, SENTENCE] = UNSURE
