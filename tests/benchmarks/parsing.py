@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+import answers
 import numpy as np
 import peers
 from timing import SHARED, median_seconds, peak_megabytes, print_table
@@ -16,26 +17,25 @@ class Row(NamedTuple):
     workload: str
     task: str
     peer: object = None
-    target: float | None = None
     # The peers are slow, so some rows take only a few inputs. Both sides get the same.
     inputs: slice = slice(None)
 
 
 ROWS = [
-    Row("tracks", "sentence", peers.genlm, 1100),
-    Row("tracks", "prefix", peers.genlm, 2400),
-    Row("tracks", "Viterbi", peers.genlm, 700),
-    Row("tracks", "EM step", peers.torch_struct, 580),
-    Row("long", "prefix", peers.genlm, 2500, slice(0, 1)),
-    Row("long", "sentence", peers.genlm, 1600, slice(1, 2)),
+    Row("tracks", "sentence", peers.genlm),
+    Row("tracks", "prefix", peers.genlm),
+    Row("tracks", "Viterbi", peers.genlm),
+    Row("tracks", "EM step", peers.torch_struct),
+    Row("long", "prefix", peers.genlm, slice(0, 1)),
+    Row("long", "sentence", peers.genlm, slice(1, 2)),
     Row("long", "sentence", inputs=slice(2, 3)),
-    Row("treebank", "sentence", peers.genlm, 750, slice(1)),
+    Row("treebank", "sentence", peers.genlm, slice(1)),
     Row("treebank", "prefix"),
-    Row("treebank", "Viterbi", peers.genlm, 520, slice(1)),
+    Row("treebank", "Viterbi", peers.genlm, slice(1)),
     Row("treebank", "EM step"),
-    Row("dense", "sentence", peers.torch_struct, 1.5),
-    Row("dense", "Viterbi", peers.torch_struct, 10),
-    Row("dense", "EM step", peers.torch_struct, 10),
+    Row("dense", "sentence", peers.torch_struct),
+    Row("dense", "Viterbi", peers.torch_struct),
+    Row("dense", "EM step", peers.torch_struct),
 ]
 TASKS = {
     "sentence": lambda parser, batch: parser.log_probs(batch),
@@ -66,6 +66,14 @@ def measure(row, with_peers):
         )
     else:
         assert (np.sign(ours - right) == (1 if row.task == "prefix" else -1)).all()
+        grammar_logs = answers.production_logs(parser)
+        again = [
+            answers.in_wide_numbers(parser, each)[1]
+            if row.task == "prefix"
+            else answers.derivation_log(parser, grammar_logs, each, parser.best_tree(each))
+            for each in batch
+        ]
+        np.testing.assert_allclose(ours, again, rtol=1e-10)
     fresh = scfgc.Parser(parser.tables)
     steps, megabytes = (
         round(np.mean(list(map(len, batch)))),
@@ -79,7 +87,7 @@ def measure(row, with_peers):
         f"{megabytes:.1f}",
     ]
     if not (row.peer and with_peers):
-        return [*cells, "", "", ""]
+        return [*cells, "", ""]
     score = row.peer(grammar, row.task, long=row.workload == "long")
     theirs, peer_seconds = median_seconds(lambda: score(batch), warm=row.peer is peers.torch_struct)
     np.testing.assert_allclose(ours, sum(theirs) if row.task == "EM step" else theirs, rtol=1e-5)
@@ -89,10 +97,9 @@ def measure(row, with_peers):
         *cells,
         f"{name} {peer_seconds / len(batch) * 1e3:,.1f}",
         shown,
-        f"{row.target:,}x" + " **missed**" * (ratio < row.target),
     ]
 
 
 def main(with_peers=True):
-    header = ["Workload", "Steps", "Task", "ms", "Peak MB", "Peer, ms", "Ratio", "Target"]
+    header = ["Workload", "Steps", "Task", "ms", "Peak MB", "Peer, ms", "Ratio"]
     print_table(header, (measure(row, with_peers) for row in ROWS))

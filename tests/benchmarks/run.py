@@ -6,13 +6,17 @@ import sys
 if __name__ == "__main__":
     os.environ |= {"SCFGC_JIT": "always", "OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
     import activities
+    import cold_starts
     import drawing
+    import every_call
     import parsing
     import scale
 
     if not parsing.WORKLOADS.is_dir():
         sys.exit(f"no workloads at {parsing.WORKLOADS}: set SCFGC_SHARED")
     parsing.main(with_peers="--no-peers" not in sys.argv)
+    every_call.main()
     scale.main()
+    cold_starts.main()
     activities.main()
     drawing.main()

@@ -24,6 +24,16 @@ def median_seconds(job, warm=True, clock=time.process_time):
     return result, statistics.median(times)
 
 
+def least_seconds(job, budget=0.03):
+    """Return the job's result and its least CPU time, for jobs too many to give a second each."""
+    times = []
+    while sum(times) < budget or len(times) < 2:
+        began = time.process_time()
+        result = job()
+        times.append(time.process_time() - began)
+    return result, min(times)
+
+
 def peak_megabytes(job):
     """Return the most that Python and NumPy hold during the job, beyond what they held before."""
     tracemalloc.start()

@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 from support import reference
 from support.cases import close, log
+from support.dense_grammars import dense_spec
 from support.random_grammars import random_spec, random_steps, source_text
 
 import scfgc
@@ -16,24 +17,6 @@ from scfgc.runtime import engine
 from scfgc.runtime.kernels.arithmetic import PLAIN, WIDE
 from scfgc.runtime.kernels.sweep import PREFIX, SENTENCE
 from scfgc.runtime.stream import Stream
-
-
-def dense_spec(seed):
-    """Every name has every pair of names, or all but a few, and every terminal."""
-    generator = random.Random(seed)
-    names, ring = list("SABCDE"[: 4 + seed % 3]), list("abc")
-
-    def alternatives():
-        pairs = [[("n", left), ("n", right)] for left in names for right in names]
-        kept = generator.sample(pairs, len(pairs) - 2 * (seed % 2))
-        weights = [(body, generator.randint(1, 9)) for body in kept]
-        weights += (([("t", each)], generator.randint(5, 9) * len(pairs)) for each in ring)
-        if seed % 4 == 3:
-            weights.append(([("n", generator.choice(names))], len(pairs)))
-        return weights
-
-    rules = {name: alternatives() for name in names}
-    return reference.Spec(rules, ring, normalize="local", rotation=seed % 4 == 2)
 
 
 def invariant_spec(seed):

@@ -20,8 +20,11 @@ from .kernels.sweep import PAUSED, SENTENCE, SOME_UNSURE, STEP, TASK, UNSURE, sw
 from .memory import Memory, aligned, is_regular
 from .tables import (
     CYCLE_PARTS,
+    KIND,
     ROW_COUNT,
     ROW_SCANS,
+    STAGE_DENSE,
+    STAGES,
     STORED_CALLS,
     TOP_COUNT,
     TOP_WAITS,
@@ -41,15 +44,14 @@ NO_CURVES = np.zeros((0, 1, 2))
 # Headroom is no help to a weight and a likelihood whose product underflows before it meets the
 # chart. That cannot happen if the grammar's weights are all above this.
 _LEAST_SAFE_LOG = math.log(1e-307) - LOG_FAINTEST
-# Of the largest kernel, without rows and with them.
-_COMPILE_SECONDS = {True: 2.3, False: 4.3}
+# By the parts that a grammar's kernels have.
+_COMPILE_SECONDS = {"regular": 2.3, "rows": 4.3, "dense": 5.3}
 
 
 @cache
-def runner(entry: Any, arithmetic: Arithmetic, regular: bool) -> Runner:
-    system = arithmetic.name + "-regular" * regular
-    bindings = arithmetic.bindings | {"HAS_ROWS": not regular}
-    return Runner(entry, system, bindings, _COMPILE_SECONDS[regular])
+def runner(entry: Any, arithmetic: Arithmetic, parts: str) -> Runner:
+    bindings = arithmetic.bindings | {"HAS_ROWS": parts != "regular", "HAS_DENSE": parts == "dense"}
+    return Runner(entry, f"{arithmetic.name}-{parts}", bindings, _COMPILE_SECONDS[parts])
 
 
 class Scores(NamedTuple):
@@ -75,17 +77,21 @@ class InsidePass:
         self.beam = arithmetic.from_floats(np.array([engine.beam or 0.0]))[0].item()
         weights = arithmetic.from_logs(tables.op_logs[:, arithmetic.log_column])
         self.program = (tables.ops, weights, tables.sections)
-        self.regular = is_regular(tables)
+        regular, stages = (
+            is_regular(tables),
+            tables.ops[slice(*tables.sections[STAGES : STAGES + 2])],
+        )
+        self.parts = "regular" if regular else "dense" if STAGE_DENSE in stages[:, KIND] else "rows"
         # How many orientations a batch's chart runs side by side.
-        self.lanes = len(encoder.views) if self.regular else 1
+        self.lanes = len(encoder.views) if regular else 1
         self.no_scans: Numbers = np.empty((len(encoder.views), 0), arithmetic.dtype)
-        self._sweep = runner(sweep, arithmetic, self.regular)
+        self._sweep = runner(sweep, arithmetic, self.parts)
         self._spare: dict[bool, Memory] = {}
         self._threads = threading.local()
         # What a chart counts as 1, and the least log that it vouches for: by whether it keeps.
         exact = (arithmetic.one, LOG_FLOOR if arithmetic is PLAIN else -math.inf)
         roomy = (HEADROOM, LOG_FLOOR - math.log(HEADROOM))
-        has_room = arithmetic is PLAIN and self.regular and _least_log(tables) > _LEAST_SAFE_LOG
+        has_room = arithmetic is PLAIN and regular and _least_log(tables) > _LEAST_SAFE_LOG
         self._ranges = {False: roomy if has_room else exact, True: exact}
         self.floor = self._ranges[False][1]
 

@@ -136,7 +136,7 @@ class _Batch:
             seed = arithmetic.from_logs(np.float64(log_count - log)).item()  # type: ignore[arg-type]
             outer = (*memory.twins(), engine.tables.edges, edge_weights, self.edge_counts)
             given = (rows, view[0], one.codes, seed, self.unfinished)
-            runner(outside, arithmetic, inside.regular)(
+            runner(outside, arithmetic, inside.parts)(
                 lambda: 3 * inside.seconds(one, 1),
                 (inside.program, memory.arrays, outer, *given, by_step),
             )

@@ -68,7 +68,8 @@ SETS, SCALES, READS_SAVED = 1, 2, 4
     STAGE_BAND,  # history line, row, called row; EXTRA is the distance from the origin
     STAGE_CALLS,  # called row, group
     STAGE_CYCLE,  # where its members, units and calls start; EXTRA is where they end
-) = range(4)
+    STAGE_DENSE,  # a cycle whose parts go on after its calls: see `kernels/dense.py`
+) = range(5)
 
 # `sections` holds each section's start, the end of the last, and then these sizes.
 ROW_COUNT, TOP_COUNT, FIRST_FUTURE, LINE_COUNT, GROUP_COUNT, FEWEST_STEPS = range(

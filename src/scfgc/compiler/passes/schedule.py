@@ -1,10 +1,11 @@
 """Orders the automaton's edges into the program that the kernel runs at each step."""
 
 import math
-from collections import defaultdict
+from collections import Counter, defaultdict
 from typing import NamedTuple
 
 from ...runtime import tables as t
+from ...runtime.kernels.arithmetic import log_add
 from ..closures import Link, closure_program
 from ..graphs import cheapest_ways, components
 from .automaton import FINAL, ROOT, START, Automaton, Edge
@@ -12,6 +13,10 @@ from .automaton import FINAL, ROOT, START, Automaton, Edge
 # A state at most this far from its origin keeps its history by distance, so that a call is
 # one pass along contiguous memory. Other states keep a copy of their row for each slot.
 _MAX_BAND = 8
+# A cycle is dense if this many states wait in it, and its rules fill this share of their matrix.
+_FEWEST_WAITING, _LEAST_FILLED = 4, 0.25
+# The grid's lines are never shorter than this.
+_SHORTEST_LINE = 8
 
 
 class Op(NamedTuple):
@@ -46,6 +51,7 @@ class Schedule:
         top_edges = [edge for edge in automaton.edges if edge.source in self.top]
         row_edges = [edge for edge in automaton.edges if edge.source in self.row]
         self.widths = _widths(row_edges, list(automaton.called.values()))
+        self._arrivals = Counter(edge.target for edge in row_edges)
         self._schedule_top(top_edges)
         self._schedule_rows(row_edges)
         self.first_future = self.line_count
@@ -145,17 +151,73 @@ class Schedule:
     def _schedule_cycle(self, nodes: list[int], edges: list[Edge]) -> None:
         """A call that feeds itself needs its origins one at a time, from the latest down."""
         parts = self.sections[t.CYCLE_PARTS]
+        pairs, endings = self._dense_part(edges)
+        dense = {*pairs, *endings}
+        edges = [edge for edge in edges if edge not in dense]
         units = _unit_ops(edges, self.row)
-        written = {op.target for op in units}
+        written = {op.target for op in units} | {self.row[edge.target] for edge in dense}
         members_at = len(parts)
         parts += (Op(self.row[node], label=self.row[node] in written) for node in nodes)
         units_at = len(parts)
         parts += units
         calls_at = len(parts)
         parts += self._call_groups([edge for edge in edges if edge.kind == t.EDGE_CALL])
-        self.sections[t.STAGES].append(
-            Op(members_at, units_at, calls_at, t.STAGE_CYCLE, len(parts))
+        kind = t.STAGE_DENSE if pairs else t.STAGE_CYCLE
+        self.sections[t.STAGES].append(Op(members_at, units_at, calls_at, kind, len(parts)))
+        if pairs:
+            parts += self._dense_ops(pairs, endings)
+
+    def _dense_part(self, edges: list[Edge]) -> tuple[list[Edge], list[Edge]]:
+        """Return the calls that each have a state to themselves, and those states' unit edges."""
+        pairs = {
+            (edge.source, edge.label): edge
+            for edge in edges
+            if edge.kind == t.EDGE_CALL
+            and self._arrivals[edge.target] == 1
+            and edge.log_sum == edge.log_best == 0
+        }
+        states = {edge.target for edge in pairs.values()}
+        endings = [edge for edge in edges if edge.kind == t.EDGE_UNIT and edge.source in states]
+        waiting, called = ({pair[side] for pair in pairs} for side in (0, 1))
+        cells = len(waiting) * len(called) * len({edge.target for edge in endings})
+        if len(waiting) >= _FEWEST_WAITING and len(endings) >= _LEAST_FILLED * cells > 0:
+            return list(pairs.values()), endings
+        return [], []
+
+    def _dense_ops(self, pairs: list[Edge], endings: list[Edge]) -> list[Op]:
+        """Return what `dense_at` reads: a header, the called names, the pairs and the matrix."""
+        row, waiting = self.row, {edge.source: edge for edge in pairs}
+        called = dict.fromkeys(edge.label for edge in pairs)
+        ends = dict.fromkeys(edge.target for edge in endings)
+        # These groups are not run, but a beam frees slots by what each stored call is worth.
+        self._call_groups(pairs)
+        self.sections[t.STORED_CALLS] += (
+            _op(row[edge.source], row[edge.target], self.group_count, edge)._replace(extra=place)
+            for place, edge in enumerate(waiting.values())
         )
+        self.group_count += 1
+        by_pair = {(edge.source, edge.label): edge for edge in pairs}
+        in_order = [by_pair.get((state, name)) for name in called for state in waiting]
+        logs: dict[tuple[int, int], tuple[float, float]] = defaultdict(
+            lambda: (-math.inf, -math.inf)
+        )
+        for edge in endings:
+            log_sum, log_best = logs[edge.source, edge.target]
+            logs[edge.source, edge.target] = (
+                log_add(log_sum, edge.log_sum),
+                max(log_best, edge.log_best),
+            )
+        lines = len(waiting) * (len(called) + 2) + math.ceil(len(in_order) / _SHORTEST_LINE)
+        return [
+            Op(len(waiting), len(called), len(ends), self.group_count - 1, self._new_lines(lines)),
+            *(Op(row[name]) for name in called),
+            *(Op(0, row[edge.target] if edge else -1, call=edge) for edge in in_order),
+            *(
+                Op(0, row[end], 0, 0, 0, None, *logs[edge.target if edge else -1, end])
+                for end in ends
+                for edge in in_order
+            ),
+        ]
 
     def _call_groups(self, calls: list[Edge]) -> list[Op]:
         """Store these calls in a group for each called name, and return the ops that run them."""

@@ -16,8 +16,8 @@ COLUMN, SLOTS, STORED, ENTRIES, COUNTER_COUNT = range(5)
 # A stored call is a span and a BASE, as a kept row is, and then the op that it came from.
 OP = 3
 
-# `engine.py` binds this to False for a regular grammar, whose kernels then hold nothing of rows.
-HAS_ROWS = True
+# `engine.py` binds these for each grammar, so that its kernels hold only the parts that it has.
+HAS_ROWS = HAS_DENSE = True
 
 
 class Program(NamedTuple):

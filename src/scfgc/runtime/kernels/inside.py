@@ -16,6 +16,7 @@ from ..tables import (
     SOURCE,
     STAGE_BAND,
     STAGE_CALLS,
+    STAGE_DENSE,
     STAGE_UNIT,
     STAGES,
     STORED_CALLS,
@@ -29,6 +30,7 @@ from .chart import (
     BASE,
     COLUMN,
     ENTRIES,
+    HAS_DENSE,
     HIGH,
     LOW,
     NOWHERE,
@@ -50,6 +52,7 @@ from .chart import (
     section,
     trim,
 )
+from .dense import call_pairs, dense_at, end_pairs
 from .jit import at, inline
 from .top import top_at
 
@@ -150,11 +153,15 @@ def _finish_cycle(program: Program, chart: Chart, op: int, rows: int) -> None:
         high = max(high, chart.spans[at(rows + ops[at(member), SOURCE]), HIGH])
     slot = high - 1
     while slot >= low:
+        if HAS_DENSE and ops[at(op), KIND] == STAGE_DENSE:
+            end_pairs(program, chart, dense_at(program, chart, end), rows, slot)
         run_units(
             program, units, calls, chart.cells, chart.stride, rows * chart.stride + slot, False
         )
         for call in range(calls, end):
             low = min(low, _finish_at(program, chart, call, rows, slot))
+        if HAS_DENSE and ops[at(op), KIND] == STAGE_DENSE:
+            low = min(low, call_pairs(program, chart, dense_at(program, chart, end), rows, slot))
         slot -= 1
     for member in range(members, units):
         if ops[at(member), LABEL]:

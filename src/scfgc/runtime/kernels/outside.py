@@ -23,6 +23,7 @@ from ..tables import (
     SOURCE,
     STAGE_BAND,
     STAGE_CALLS,
+    STAGE_DENSE,
     STAGE_UNIT,
     STAGES,
     TARGET,
@@ -37,6 +38,7 @@ from ..tables import (
 from .arithmetic import ZERO, Number, Numbers, add, dot, float_of, is_zero, mul
 from .chart import (
     BASE,
+    HAS_DENSE,
     HAS_ROWS,
     HIGH,
     LOW,
@@ -54,6 +56,7 @@ from .chart import (
     run_units,
     section,
 )
+from .dense import count_pairs, dense_at, undo_call_pairs, undo_end_pairs
 from .jit import at, inline, kernel
 
 
@@ -250,6 +253,9 @@ def _undo_stored_calls(program: Program, chart: Chart, outer: Outer, op: int, co
         low = min(low, kept[ops[member, SOURCE], LOW])
         high = max(high, kept[ops[member, SOURCE], HIGH])
     for slot in range(low, high):
+        if HAS_DENSE and ops[op, KIND] == STAGE_DENSE:
+            dense = dense_at(program, chart, end)
+            undo_call_pairs(program, chart, dense, outer.cells, outer.store, kept, low, slot)
         for call in range(calls, end):
             called, starts = kept[ops[call, SOURCE]], chart.directory[slot, ops[call, TARGET] :]
             if called[LOW] <= slot < called[HIGH]:
@@ -262,6 +268,10 @@ def _undo_stored_calls(program: Program, chart: Chart, outer: Outer, op: int, co
                     )
                     _undo_call(program, chart, outer, stored[OP], slot, finished, through)
         run_units(program, units, calls, outer.cells, chart.stride, slot, True)
+        if HAS_DENSE and ops[op, KIND] == STAGE_DENSE:
+            undo_end_pairs(program, dense_at(program, chart, end), outer.cells, chart.stride, slot)
+    if HAS_DENSE and ops[op, KIND] == STAGE_DENSE:
+        count_pairs(program, chart, dense_at(program, chart, end), outer.cells, kept, outer.counts)
 
 
 @inline
