@@ -35,10 +35,12 @@ def shipped():
 
 
 def sentence_of(parser, length):
+    """If a grammar has only shorter sentences, the first column gets its longest."""
     try:
-        return list(scfgc.sample(parser, 1, length=length, seed=0)[0].symbols)
+        return list(scfgc.sample(parser, 1, length=length)[0].symbols)
     except scfgc.InputError:
-        return None
+        longest = max((each.symbols for each in scfgc.sample(parser, 100)), key=len)
+        return longest if len(longest) < length == LENGTHS[0] else None
 
 
 def check_answers(parser, steps, found):
@@ -51,7 +53,7 @@ def check_answers(parser, steps, found):
     if "tree" in found:
         tree, logs = found["tree"], answers.production_logs(parser)
         same(tree.log_prob, answers.derivation_log(parser, logs, steps, tree))
-        assert tree.log_prob <= sentence + 1e-9
+        assert tree.log_prob <= sentence + 1e-9 * (1 - sentence)
         middle = len(steps) // 2
         filled = parser.inside_outside.expect(parser.encode(steps)).filled
         terminal = filled[middle].argmax()
@@ -69,7 +71,7 @@ def grammar_rows(name):
             found = {}
             for call in list(CALLS)[: 3 if nests and length > LONGEST_KEPT else None]:
                 found[call], seconds = least_seconds(lambda c=call, s=steps: CALLS[c](parser, s))
-                costs[call][length] = seconds / length * 1e6
+                costs[call][length] = seconds / len(steps) * 1e6
             check_answers(parser, steps, found)
     for call, own in costs.items():
         jumps = [

@@ -127,6 +127,12 @@ def test_trees_repairs_and_surprisals_on_the_command_line(run, write):
     assert (refused.status, "--trees is 0" in refused.err) == (2, True)
 
 
+def test_the_picture_shows_each_tree(run, write, tmp_path):
+    run("parse", write("g.scfg", CATALAN), "--text", "aaa", "--trees", 5, "--svg", "trees.svg")
+    picture = (tmp_path / "trees.svg").read_text(encoding="utf-8")
+    assert [f"1: tree {rank}," in picture for rank in (1, 2, 3)] == [True, True, False]
+
+
 def test_logs_by_the_step(run, write):
     arguments = ("parse", write("g.scfg", "S -> a S [0.2] | b"), "-", "--prefix")
     whole, wrong = run(*arguments, "--json", stdin="a a b\nb a a").records

@@ -63,7 +63,7 @@ def parse(
     targets = iter(read)
     if svg:
         pictured = list(islice(targets, MAX_PICTURED + 1))
-        _write_picture(parser, pictured, svg)
+        _write_picture(parser, pictured, trees, svg)
         targets = chain(pictured, targets)
     how = ParseOptions(
         prefix=prefix, tree=tree, trees=trees, draw=draw, next=next_step, fill=fill, jobs=jobs
@@ -72,19 +72,27 @@ def parse(
     give_results(records, _describe, as_json, output)
 
 
-def _write_picture(parser: "scfgc.Parser", targets: Sequence[Any], path: Path) -> None:
+def _write_picture(
+    parser: "scfgc.Parser", targets: Sequence[Any], count: int | None, path: Path
+) -> None:
     from ..runtime.drawing import draw_svg
 
-    panels = []
+    panels: list[tuple[str, scfgc.Node | None]] = []
     for target in targets[:MAX_PICTURED]:
         steps = parser.fuse(target.sensors)
-        if best := parser.best_tree(steps):
-            turns = len(parser.alphabet.orientations) > 1
-            pose = describe_orientation(best.orientation._asdict() if turns else None)
-            caption = f"best tree, log-probability {best.log_prob:.6g}{pose}"
+        if count is None:
+            titled = {"best tree": best} if (best := parser.best_tree(steps)) else {}
         else:
-            caption = parser.with_beam(None).verdict(steps).reason
-        panels.append((f"{target.id}: {caption}", best.root if best else None))
+            titled = {
+                f"tree {at}": each for at, each in enumerate(parser.best_trees(steps, count), 1)
+            }
+        for title, tree in titled.items():
+            turns = len(parser.alphabet.orientations) > 1
+            pose = describe_orientation(tree.orientation._asdict() if turns else None)
+            caption = f"{title}, log-probability {tree.log_prob:.6g}{pose}"
+            panels.append((f"{target.id}: {caption}", tree.root))
+        if not titled:
+            panels.append((f"{target.id}: {parser.with_beam(None).verdict(steps).reason}", None))
     write_text(path, draw_svg(panels))
     if len(targets) > MAX_PICTURED:
         note(f"warning: {path} shows only the first {MAX_PICTURED} sequences")

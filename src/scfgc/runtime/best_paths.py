@@ -1,14 +1,13 @@
 """The best derivation as a path of edges: a kept Viterbi pass, and the walk back through it."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
 
 import numpy as np
 
 from .engine import SENTENCES, Engine
 from .evidence import Evidence
 from .kernels.arithmetic import BEST, Numbers
-from .kernels.backtrack import TIE, backtrack
+from .kernels.backtrack import TIE, KeptChart, backtrack
 from .kernels.jit import Runner
 from .kernels.sweep import SENTENCE
 from .memory import Memory
@@ -17,15 +16,6 @@ from .tables import EDGE_SCAN, KIND, LABEL, ROW_COUNT, TARGET, TOP_COUNT, Floats
 _BACKTRACK = Runner(backtrack, BEST.name, {}, compile_seconds=0.5)
 # Interpreted, to weigh the edges that lead to one step of a path.
 _BACKTRACK_SECONDS = 1e-5
-
-
-class KeptChart(NamedTuple):
-    """A Viterbi chart, as `backtrack` reads it."""
-
-    top: Floats
-    kept: Integers
-    store: Floats
-    column_of: Integers
 
 
 class BestPaths:
@@ -89,7 +79,7 @@ class BestPaths:
             callers = np.empty((steps + 1, 2), np.int32)
             length = _BACKTRACK(
                 lambda: steps * _BACKTRACK_SECONDS,
-                (*self.automaton, *chart, rows, view, evidence.codes, path, callers),
+                (self.automaton, tuple(chart), (rows, view, evidence.codes), path, callers),
             )
         inside.give_back(memory)
         return path[:length], log

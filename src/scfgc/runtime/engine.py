@@ -44,8 +44,10 @@ NO_CURVES = np.zeros((0, 1, 2))
 # Headroom is no help to a weight and a likelihood whose product underflows before it meets the
 # chart. That cannot happen if the grammar's weights are all above this.
 _LEAST_SAFE_LOG = math.log(1e-307) - LOG_FAINTEST
+# Weights that could raise a value by more than this might make it overflow.
+_MOST_SAFE_LOG = math.log(1e30)
 # By the parts that a grammar's kernels have.
-_COMPILE_SECONDS = {"regular": 2.3, "rows": 4.3, "dense": 5.3}
+_COMPILE_SECONDS = {"regular": 2.7, "rows": 4.8, "dense": 5.8}
 
 
 @cache
@@ -91,7 +93,7 @@ class InsidePass:
         # What a chart counts as 1, and the least log that it vouches for: by whether it keeps.
         exact = (arithmetic.one, LOG_FLOOR if arithmetic is PLAIN else -math.inf)
         roomy = (HEADROOM, LOG_FLOOR - math.log(HEADROOM))
-        has_room = arithmetic is PLAIN and regular and _least_log(tables) > _LEAST_SAFE_LOG
+        has_room = arithmetic is PLAIN and _can_use_headroom(tables)
         self._ranges = {False: roomy if has_room else exact, True: exact}
         self.floor = self._ranges[False][1]
 
@@ -210,10 +212,13 @@ def _on_arrays(turns: Any) -> Any:
     return np.minimum(turns, WORTH_ARRAYS + turns / 500)
 
 
-def _least_log(tables: Tables) -> float:
+def _can_use_headroom(tables: Tables) -> bool:
     logs = tables.op_logs[:, 0]
-    least_op = logs.min(initial=0, where=logs > -np.inf)
-    return float(least_op + np.log(tables.choice_weights.min(initial=1)))
+    least = logs.min(initial=0, where=logs > -np.inf) + np.log(tables.choice_weights.min(initial=1))
+    # Only the closure of a cycle weighs more than 1.
+    return bool(
+        is_regular(tables) and least > _LEAST_SAFE_LOG and logs[logs > 0].sum() < _MOST_SAFE_LOG
+    )
 
 
 class Engine:

@@ -17,12 +17,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .best_paths import BestPaths, KeptChart
+from .best_paths import BestPaths
 from .brackets import NO_MARKS, Forms
 from .errors import LimitError, option
 from .evidence import Evidence
 from .kernels.arithmetic import BEST
-from .kernels.backtrack import TIE, item_log
+from .kernels.backtrack import TIE, KeptChart, item_log
 from .kernels.chart import HIGH, LOW
 from .tables import (
     EDGE_CALL,
@@ -208,7 +208,7 @@ class Ranking:
         if state in (ROOT_ROW, self._row_count + START_TOP):
             yield 0.0, []
             return
-        (top, kept, store, column_of), view = self._chart(orientation), self._views[orientation]
+        chart, view = self._chart(orientation), self._views[orientation]
         edges, logs, arrivals = self._paths.automaton
         own = slice(*arrivals[state : state + 2])
         for edge, weight in zip(edges[own].tolist(), logs[own].tolist(), strict=True):
@@ -221,19 +221,18 @@ class Ranking:
                 log = self._rows[self._evidence.codes[column - 1], view[label]]
                 splits = [(column - 1, float(log), (_CHOICE, orientation, label, column - 1))]
             elif kind == EDGE_CALL:
-                first = max(kept[column, label, LOW], 0 if state >= self._row_count else origin + 1)
+                called = chart.kept[column, label]
+                first = max(called[LOW], 0 if state >= self._row_count else origin + 1)
                 splits = [
                     (
-                        int(column_of[slot]),
-                        item_log(top, kept, store, label, slot, column),
+                        int(chart.column_of[slot]),
+                        item_log(chart, label, slot, column),
                         (_ITEM, orientation, label, slot, column),
                     )
-                    for slot in range(first, kept[column, label, HIGH])
+                    for slot in range(first, called[HIGH])
                 ]
             for end, log, read in splits:
-                if (
-                    total := weight + log + item_log(top, kept, store, source, origin, end)
-                ) > -math.inf:
+                if (total := weight + log + item_log(chart, source, origin, end)) > -math.inf:
                     before = (_ITEM, orientation, source, origin, end)
                     head, body = (
                         self._pieces(head_from, marks_from),

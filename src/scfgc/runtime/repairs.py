@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from .alphabet import CHANNEL_JOINT, Alphabet, Likelihoods, Steps
-from .tables import MARK_OPEN, MARK_STEP, Floats, Tables
+from .tables import MARK_OPEN, MARK_STEP, Flags, Integers, Tables
 from .trees import Node
 
 
@@ -32,52 +32,62 @@ def find_repairs(
     alphabet: Alphabet,
 ) -> list[Repair]:
     """A step is substituted if its terminal is none of its likeliest symbols, in some channel."""
-    insertions, spurious, inserts = set(tables.spurious.tolist()), [], False
+    insertions, spurious, read, inserts = set(tables.spurious.tolist()), [], [], False
     for kind, index in marks:
         if kind == MARK_STEP:
             spurious.append(inserts)
+            read.append(index)
         inserts = kind == MARK_OPEN and index in insertions
-    sightings, repairs = _Sightings(alphabet, steps), []
+    turned, sightings, repairs = alphabet.turned[orientation], _Sightings(alphabet, steps), []
+    substituted = sightings.contradict(turned[read]).tolist()
+
+    def expected(leaf: Node) -> str:
+        return alphabet.terminals[turned[alphabet.terminal_index[leaf.label]]]
+
     for leaf in root.leaves():
-        terminal = int(alphabet.turned[orientation, alphabet.terminal_index[leaf.label]])
-        expected = alphabet.terminals[terminal]
         for step in range(leaf.start, leaf.stop):
             if spurious[step]:
                 repairs.append(Repair("spurious", step + 1, None, sightings.name(step)))
-            elif sightings.contradicts(step, terminal):
-                repairs.append(Repair("substituted", step + 1, expected, sightings.name(step)))
+            elif substituted[step]:
+                repairs.append(
+                    Repair("substituted", step + 1, expected(leaf), sightings.name(step))
+                )
         if all(spurious[leaf.start : leaf.stop]):
-            repairs.append(Repair("dropped", leaf.stop + 1, expected, None))
+            repairs.append(Repair("dropped", leaf.stop + 1, expected(leaf), None))
     return repairs
 
 
 class _Sightings:
+    """Each step's likeliest symbols in each channel."""
+
     def __init__(self, alphabet: Alphabet, steps: Steps) -> None:
-        self._alphabet = alphabet
         if isinstance(steps, Likelihoods):
-            self._table: Floats = alphabet.true_likelihoods(steps)
+            table = alphabet.true_likelihoods(steps)
         else:
-            self._table = alphabet.observe(steps)
-        width = self._table.shape[1]
-        self._channels = [np.array([c for c in own if c < width]) for own in alphabet.channels]
+            table = alphabet.observe(steps)
+        self._alphabet, self._channels = alphabet, []
+        for own in alphabet.channels:
+            columns = np.array([each for each in own if each < table.shape[1]], np.intp)
+            likeliest = table[:, columns] == table[:, columns].max(axis=1, keepdims=True, initial=0)
+            self._channels.append((columns, likeliest))
 
     def name(self, step: int) -> str | None:
-        symbols = (self._alphabet.symbols[own[0]] for own in self._likeliest(step))
-        return CHANNEL_JOINT.join(symbols) or None
-
-    def contradicts(self, step: int, terminal: int) -> bool:
-        conjunctions, true = self._alphabet.conjunctions, len(self._alphabet.true_symbols)
-        allowed = set(
-            np.flatnonzero(conjunctions.chances[terminal]).tolist() if conjunctions else [terminal]
+        """A channel in which the step favours no symbol is left out."""
+        names = (
+            self._alphabet.symbols[columns[likeliest[step].argmax()]]
+            for columns, likeliest in self._channels
+            if len(columns) == 1 or not likeliest[step].all()
         )
-        # The missing symbol comes after the true ones, and contradicts nothing.
-        return any(own[-1] < true and allowed.isdisjoint(own) for own in self._likeliest(step))
+        return CHANNEL_JOINT.join(names) or None
 
-    def _likeliest(self, step: int) -> list[list[int]]:
-        """Return the likeliest columns of each channel in which the step favours any."""
-        found = []
-        for columns in self._channels:
-            row = self._table[step, columns]
-            if len(best := columns[row == row.max()]) < len(columns) or len(columns) == 1:
-                found.append(best.tolist())
+    def contradict(self, terminals: Integers) -> Flags:
+        """Tell which steps' terminals are unlike them. The missing symbol is like any."""
+        conjunctions, true = self._alphabet.conjunctions, len(self._alphabet.true_symbols)
+        found = np.zeros(len(terminals), np.bool_)
+        for columns, likeliest in self._channels:
+            if conjunctions:
+                like = (conjunctions.chances > 0)[np.ix_(terminals, np.minimum(columns, true - 1))]
+            else:
+                like = terminals[:, None] == columns
+            found |= ~(likeliest & (like | (columns >= true))).any(axis=1)
         return found

@@ -1,6 +1,7 @@
 """Finds the best derivation's edges in a kept Viterbi chart, by working out each choice again."""
 
 import math
+from typing import NamedTuple
 
 from ..tables import (
     EDGE_CALL,
@@ -15,7 +16,7 @@ from ..tables import (
     Floats,
     Integers,
 )
-from .chart import BASE, HIGH, LOW
+from .chart import BASE, HIGH, LOW, Arrays
 from .jit import at, inline, kernel
 
 # In the path, where the innermost call began.
@@ -24,23 +25,23 @@ CALL_BEGINS = -1
 TIE = 1e-13
 
 
+class KeptChart(NamedTuple):
+    """A Viterbi chart in one orientation, with every column, and the column of each slot."""
+
+    top: Floats
+    kept: Integers
+    store: Floats
+    column_of: Integers
+
+
 @kernel
 def backtrack(
-    edges: Integers,
-    logs: Floats,
-    arrivals: Integers,
-    top: Floats,
-    kept: Integers,
-    store: Floats,
-    column_of: Integers,
-    likelihoods: Floats,
-    view: Integers,
-    codes: Integers,
-    path: Integers,
-    callers: Integers,
+    automaton: Arrays, arrays: Arrays, steps: Arrays, path: Integers, callers: Integers
 ) -> int:
     """Write the edges into `path` from last to first. Return their number, or -1 if it is full."""
-    rows = kept.shape[1]
+    (edges, logs, arrivals), (likelihoods, view, codes) = automaton, steps
+    chart = KeptChart(*arrays)
+    kept, rows = chart.kept, chart.kept.shape[1]
     state, origin, column = rows + FINAL_TOP, 0, len(codes)
     length = depth = 0
     while state != rows + START_TOP:
@@ -52,7 +53,7 @@ def backtrack(
             path[length] = CALL_BEGINS
             length += 1
             continue
-        goal = item_log(top, kept, store, state, origin, column)
+        goal = item_log(chart, state, origin, column)
         goal -= TIE * (1 + abs(goal))
         best, best_edge, best_slot = -math.inf, 0, 0
         for edge in range(arrivals[state], arrivals[state + 1]):
@@ -61,16 +62,16 @@ def backtrack(
             if kind == EDGE_CALL:
                 first = max(kept[column, label, LOW], 0 if state >= rows else origin + 1)
                 for split in range(first, kept[column, label, HIGH]):
-                    joined = item_log(top, kept, store, source, origin, column_of[split])
-                    joined += item_log(top, kept, store, label, split, column)
+                    joined = item_log(chart, source, origin, chart.column_of[split])
+                    joined += item_log(chart, label, split, column)
                     if joined > score:
                         score, slot = joined, split
                         if score + logs[edge] >= goal:
                             break
             elif kind != EDGE_SCAN:
-                score = item_log(top, kept, store, source, origin, column)
+                score = item_log(chart, source, origin, column)
             elif column:
-                score = item_log(top, kept, store, source, origin, column - 1)
+                score = item_log(chart, source, origin, column - 1)
                 score += likelihoods[codes[column - 1], view[label]]
             if score + logs[edge] > best:
                 best, best_edge, best_slot = score + logs[edge], edge, slot
@@ -90,12 +91,10 @@ def backtrack(
 
 
 @inline
-def item_log(
-    top: Floats, kept: Integers, store: Floats, state: int, origin: int, column: int
-) -> float:
-    if state >= kept.shape[1]:
-        return float(top[at(column), at(state - kept.shape[1])])
-    place = kept[at(column), at(state)]
-    return (
-        float(store[at(place[BASE] + origin)]) if place[LOW] <= origin < place[HIGH] else -math.inf
-    )
+def item_log(chart: KeptChart, state: int, origin: int, column: int) -> float:
+    if state >= chart.kept.shape[1]:
+        return float(chart.top[at(column), at(state - chart.kept.shape[1])])
+    place = chart.kept[at(column), at(state)]
+    if place[LOW] <= origin < place[HIGH]:
+        return float(chart.store[at(place[BASE] + origin)])
+    return -math.inf

@@ -14,7 +14,7 @@ import time
 from collections.abc import Callable, Iterable, Mapping
 from functools import cache, cached_property
 from importlib.util import find_spec
-from types import CodeType, FunctionType
+from types import CodeType, FunctionType, ModuleType
 from typing import Any, TypeVar
 
 import numpy as np
@@ -149,6 +149,9 @@ class Runner:
 
         def note(copy: FunctionType, original: Callable[..., Any]) -> str:
             scope = {name: value for name, value in copy.__globals__.items() if name[:2] != "__"}
+            for module in [each for each in scope.values() if isinstance(each, ModuleType)]:
+                used = (name for name in copy.__code__.co_names if name in vars(module))
+                scope |= {f"{module.__name__}.{name}": vars(module)[name] for name in used}
             described = (original.__module__, _inlined.get(original), copy.__code__, *scope.items())
             parts.append(_fingerprint(described))
             return copy.__name__
