@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Container, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import chain
+from itertools import repeat
 from typing import Any, Protocol, TypeGuard
 
 import numpy as np
@@ -23,6 +23,7 @@ CHANNEL_JOINT = "&"
 # Doubles cannot be trusted with a likelihood this far below its step's greatest.
 FAINTEST = 1e-280
 LOG_FAINTEST = math.log(FAINTEST)
+_LOG_ROOM_BELOW = math.log(1e-25)
 
 
 @dataclass(frozen=True)
@@ -31,19 +32,30 @@ class Likelihoods:
 
     table: Floats
     log_scales: Floats
-    # The exact logs of `table`, if some entry is too faint for it and stands there as FAINTEST.
+    # The exact logs, if some entries are too faint for `table`. There, each step's faint entries
+    # are lifted together to FAINTEST, so that a choice among them is still made rightly.
     logs: Floats | None = None
-    # With several channels: the symbols' likelihoods or, once fused, the true symbols'.
-    by_channel: Floats | None = None
-    fused: bool = False
+    # With several channels, what these were made from: one sensor's table, or the fused logs.
+    observed: Floats | None = None
+    true_logs: Floats | None = None
 
     @staticmethod
     def of_logs(logs: Floats) -> "Likelihoods":
         peaks = np.nan_to_num(logs.max(axis=1, initial=-np.inf), neginf=0.0)
         ratios = logs - peaks[:, None]
         faint = (ratios < LOG_FAINTEST) & (ratios > -np.inf)
-        table = np.where(faint, FAINTEST, np.exp(ratios))
-        return Likelihoods(table, peaks, ratios if faint.any() else None)
+        if not faint.any():
+            return Likelihoods(np.exp(ratios), peaks)
+        tops = np.max(ratios, axis=1, keepdims=True, where=faint, initial=np.finfo(float).min)
+        lifted = np.clip(ratios - tops, _LOG_ROOM_BELOW, 0) + LOG_FAINTEST
+        return Likelihoods(np.exp(np.where(faint, lifted, ratios)), peaks, ratios)
+
+    @property
+    def shown(self) -> Floats:
+        """A table whose columns follow the alphabet's symbols, as far as they go."""
+        if self.true_logs is not None:
+            return np.exp(self.true_logs)
+        return self.table if self.observed is None else self.observed
 
     def exact_logs(self) -> Floats:
         return quiet_log(self.table) if self.logs is None else self.logs
@@ -73,8 +85,8 @@ class Likelihoods:
             change(self.table, 1.0),
             change(self.log_scales, 0.0),
             None if self.logs is None else change(self.logs, 0.0),
-            None if self.by_channel is None else change(self.by_channel, 1.0),
-            self.fused,
+            None if self.observed is None else change(self.observed, 1.0),
+            None if self.true_logs is None else change(self.true_logs, 0.0),
         )
 
 
@@ -170,11 +182,12 @@ class Symbols:
         self.channel_of = np.zeros(len(self.symbols), np.intp)
         for number, columns in enumerate(self.channels):
             self.channel_of[columns] = number
+        self._several = len(self.channels) > 1
         self._channel_numbers: list[int] = self.channel_of.tolist()
 
     def columns_of(self, step: str) -> list[int] | None:
         """Return the columns of a step such as `left&lift`, or None if it is not in the alphabet."""
-        if len(self.channels) == 1:
+        if not self._several:
             return [self.index[step]] if step in self.index else None
         try:
             columns = [self.index[each] for each in step.split(CHANNEL_JOINT)]
@@ -182,14 +195,18 @@ class Symbols:
             return None
         return columns if len({self._channel_numbers[c] for c in columns}) == len(columns) else None
 
-    def sightings(self, steps: list[list[int]]) -> Floats:
-        """Return the table of steps that are each given by `columns_of`."""
-        rows = np.repeat(np.arange(len(steps)), list(map(len, steps)))
-        columns = np.fromiter(chain.from_iterable(steps), np.intp, len(rows))
-        unknown = np.ones((len(steps), len(self.channels)))
-        unknown[rows, self.channel_of[columns]] = 0
-        table = unknown[:, self.channel_of]
+    def observe_joined(self, steps: list[str]) -> Floats:
+        """Return what `observe` would for steps such as `left&lift`, with no loop over them."""
+        sizes = np.fromiter(map(str.count, steps, repeat(CHANNEL_JOINT)), np.intp, len(steps)) + 1
+        rows, pieces = np.repeat(np.arange(len(steps)), sizes), CHANNEL_JOINT.join(steps)
+        found = map(self.index.get, pieces.split(CHANNEL_JOINT), repeat(-1))
+        columns = np.fromiter(found, np.intp, len(rows))
+        known = np.zeros((len(steps), len(self.channels)), bool)
+        known[rows, self.channel_of[columns]] = True
+        table = (~known)[:, self.channel_of].astype(np.float64)
         table[rows, columns] = 1
+        # A step with a foreign symbol, or two of one channel, is not in the alphabet.
+        table[rows[columns < 0]] = table[known.sum(axis=1) < sizes] = 0
         return table
 
     def steps(self, sequence: Observations) -> Steps:
@@ -254,12 +271,15 @@ class Symbols:
         if step is None:
             row[:] = 1
         elif isinstance(step, str):
-            if columns := self.columns_of(step):
+            if step in self.index and not self._several:
+                row[self.index[step]] = 1
+            elif columns := self.columns_of(step):
                 self._leave_unknown(row, columns)
                 for column in columns:
                     row[column] = 1
         elif isinstance(step, Mapping):
-            self._leave_unknown(row, (self.index[each] for each in step if each in self.index))
+            if self._several:
+                self._leave_unknown(row, [self.index[each] for each in step if each in self.index])
             for symbol, likelihood in step.items():
                 if not isinstance(symbol, str):
                     raise TypeError(f"symbols are strings, not {symbol!r}")
@@ -276,7 +296,7 @@ class Symbols:
 
     def _leave_unknown(self, table: Floats, named: Iterable[int]) -> None:
         """Of several channels, one with none of its columns named is unknown."""
-        if len(self.channels) > 1:
+        if self._several:
             for silent in {*range(len(self.channels))} - {self._channel_numbers[c] for c in named}:
                 table[..., self.channels[silent]] = 1
 
@@ -305,9 +325,8 @@ class Alphabet(Symbols):
             tables.emissions[:, 0], tables.emissions[:, 1], tables.emission_weights, shape
         )
         self.conjunctions = Conjunctions(tables) if tables.channels else None
-        self._least_weight = tables.emission_weights.min(initial=1) * tables.factor_weights.min(
-            initial=1
-        )
+        weights = tables.emission_weights, tables.factor_weights
+        self._least_weight = max(math.prod(float(each.min(initial=1)) for each in weights), 1e-308)
         self.has_faint_products = bool(
             tables.channels and self._least_weight < FAINTEST ** (1 / len(tables.channels))
         )
@@ -335,13 +354,19 @@ class Alphabet(Symbols):
 
     def likelihoods(self, observed: Floats) -> Likelihoods:
         if self.conjunctions:
-            return replace(self._conjoined(observed, self.conjunctions), by_channel=observed)
+            return replace(self._conjoined(observed, self.conjunctions), observed=observed)
         peaks = observed.max(axis=1, initial=0.0)
         peaks[peaks == 0] = 1
         table = self.noise.apply(observed / peaks[:, None])
-        if _has_below(observed, peaks.max(initial=0), self._least_weight, table):
+        if self._may_be_faint(table, observed, peaks):
             return Likelihoods.of_logs(self.true_logs(observed))
         return Likelihoods(table, np.log(peaks))
+
+    def _may_be_faint(self, table: Floats, observed: Floats, peaks: Floats) -> bool:
+        """Tell whether an entry of `table` may be too faint for it, and not simply zero."""
+        if not table.size or table.min() >= FAINTEST:
+            return False
+        return _has_some(observed, FAINTEST * max(float(peaks.max()) / self._least_weight, 1))
 
     def _conjoined(self, observed: Floats, conjunctions: Conjunctions) -> Likelihoods:
         with np.errstate(all="ignore"):
@@ -366,7 +391,7 @@ class Alphabet(Symbols):
         """Return the log of each true symbol's likelihood, whatever the range."""
         if observed.max(initial=0) < 1 / FAINTEST:
             table = self.noise.apply(observed)
-            if not _has_below(observed, 1.0, self._least_weight, table):
+            if not self._may_be_faint(table, observed, np.ones(1)):
                 return quiet_log(table)
         return self.noise.apply_to_logs(quiet_log(observed))
 
@@ -374,18 +399,19 @@ class Alphabet(Symbols):
         if not self.conjunctions:
             return Likelihoods.of_logs(logs)
         found = Likelihoods.of_logs(self.conjunctions.logs(logs))
-        return replace(found, by_channel=self._by_channel(logs), fused=True)
+        return replace(found, true_logs=logs)
+
+    def rejoined(self, steps: Steps) -> Steps:
+        """Return steps that were fused for a grammar like this one, but for its numbers."""
+        if not isinstance(steps, Likelihoods) or steps.true_logs is None:
+            return steps
+        return self.from_true_logs(steps.true_logs)
 
     def true_likelihoods(self, steps: Likelihoods) -> Floats:
         """Return each true symbol's likelihood, in proportion to the others in its channel."""
-        if steps.by_channel is None:
+        logs = steps.true_logs if steps.observed is None else self.true_logs(steps.observed)
+        if logs is None or not self.conjunctions:
             return steps.table
-        if steps.fused:
-            return steps.by_channel
-        return self._by_channel(self.true_logs(steps.by_channel))
-
-    def _by_channel(self, logs: Floats) -> Floats:
-        assert self.conjunctions
         parts = [Likelihoods.of_logs(logs[:, span]).table for span in self.conjunctions.spans]
         return np.concatenate(parts, axis=1)
 
@@ -403,13 +429,6 @@ class Alphabet(Symbols):
         if self.conjunctions:
             chances = (np.array(chances) @ self.conjunctions.chances).tolist()
         return dict(zip(self.true_symbols, chances, strict=True))
-
-
-def _has_below(observed: Floats, peak: float, least_weight: float, table: Floats) -> bool:
-    """Tell whether an entry of `table` may be too faint for it, and not simply zero."""
-    with np.errstate(all="ignore"):
-        least = np.float64(FAINTEST) * peak / least_weight
-    return table.min(initial=1) < FAINTEST and _has_some(observed, max(least, FAINTEST))
 
 
 def _has_some(observed: Floats, below: float) -> bool:

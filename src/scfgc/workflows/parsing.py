@@ -14,7 +14,7 @@ from ..runtime.evidence import in_batches
 from ..runtime.parallel import in_order
 from ..runtime.parser import Parser
 from ..runtime.viterbi import Tree, check_tree_count
-from ..tracking.tracklets import Stepping
+from ..tracking.cutting import Stepping
 from .targets import Source, StepOptions, read_targets
 
 
