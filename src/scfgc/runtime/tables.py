@@ -19,7 +19,7 @@ Flags = NDArray[np.bool_]
 Points = NDArray[np.complex128]
 
 # Raise this with any change to the tables. Modules that hold another layout recompile.
-LAYOUT = 3
+LAYOUT = 4
 
 # Row state 0 opens every call. Top states are numbered after the rows, with these two first.
 ROOT_ROW, START_TOP, FINAL_TOP = 0, 0, 1
