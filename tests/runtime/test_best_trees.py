@@ -106,6 +106,16 @@ def test_repairs(grammar, steps, repairs):
     assert parser.best_trees(steps, 1)[0].repairs == repairs
 
 
+def test_repairs_in_one_of_several_channels():
+    parser = scfgc.compile(
+        "%measure speed m/s: slow < 2 < fast\n%measure climb m/s: sink < 0 < lift\n"
+        "%noise uniform 0.1\n%confuse lift -> sink [0.1]\nS -> slow & lift slow & lift fast"
+    )
+    assert parser.best_tree(["slow&lift", "slow", "fast&sink"]).repairs == []
+    [repair] = parser.best_tree(["slow&lift", "slow&sink", "fast"]).repairs
+    assert (repair.kind, repair.position, repair.seen) == ("substituted", 2, "slow&sink")
+
+
 def test_repairs_of_fused_sensors():
     parser = scfgc.compile(WALK)
     fused = parser.fuse({"left": "abfdef", "right": "abfdxf"})

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .alphabet import LOG_FAINTEST, Alphabet
+from .alphabet import FAINTEST, LOG_FAINTEST, Alphabet
 from .errors import InputError
 from .evidence import Encoder, Evidence
 from .kernels.arithmetic import HEADROOM, LOG_FLOOR, PLAIN, WIDE, Arithmetic, Numbers
@@ -213,12 +213,12 @@ def _on_arrays(turns: Any) -> Any:
 
 
 def _can_use_headroom(tables: Tables) -> bool:
+    if not is_regular(tables) or tables.emission_weights.min(initial=1) < FAINTEST:
+        return False
     logs = tables.op_logs[:, 0]
     least = logs.min(initial=0, where=logs > -np.inf) + np.log(tables.choice_weights.min(initial=1))
     # Only the closure of a cycle weighs more than 1.
-    return bool(
-        is_regular(tables) and least > _LEAST_SAFE_LOG and logs[logs > 0].sum() < _MOST_SAFE_LOG
-    )
+    return bool(least > _LEAST_SAFE_LOG and logs[logs > 0].sum() < _MOST_SAFE_LOG)
 
 
 class Engine:
