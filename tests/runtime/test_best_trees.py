@@ -108,8 +108,8 @@ def test_repairs(grammar, steps, repairs):
 
 def test_repairs_in_one_of_several_channels():
     parser = scfgc.compile(
-        "%measure speed m/s: slow < 2 < fast\n%measure climb m/s: sink < 0 < lift\n"
-        "%noise uniform 0.1\n%confuse lift -> sink [0.1]\nS -> slow & lift slow & lift fast"
+        "%measure speed in m/s: slow < 2 < fast\n%measure climb in m/s: sink < 0 < lift [0.1]\n"
+        "S -> slow & lift slow & lift fast"
     )
     assert parser.best_tree(["slow&lift", "slow", "fast&sink"]).repairs == []
     [repair] = parser.best_tree(["slow&lift", "slow&sink", "fast"]).repairs

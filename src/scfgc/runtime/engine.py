@@ -13,7 +13,7 @@ import numpy as np
 from .alphabet import FAINTEST, LOG_FAINTEST, Alphabet
 from .errors import InputError
 from .evidence import Encoder, Evidence
-from .kernels.arithmetic import HEADROOM, LOG_FLOOR, PLAIN, WIDE, Arithmetic, Numbers
+from .kernels.arithmetic import HEADROOM, LOG_FLOOR, PLAIN, WIDE, Arithmetic, Numbers, quiet_log
 from .kernels.chart import Arrays
 from .kernels.jit import WORTH_ARRAYS, Runner
 from .kernels.sweep import PAUSED, SENTENCE, SOME_UNSURE, STEP, TASK, UNSURE, sweep
@@ -79,10 +79,8 @@ class InsidePass:
         self.beam = arithmetic.from_floats(np.array([engine.beam or 0.0]))[0].item()
         weights = arithmetic.from_logs(tables.op_logs[:, arithmetic.log_column])
         self.program = (tables.ops, weights, tables.sections)
-        regular, stages = (
-            is_regular(tables),
-            tables.ops[slice(*tables.sections[STAGES : STAGES + 2])],
-        )
+        regular = is_regular(tables)
+        stages = tables.ops[tables.sections[STAGES] : tables.sections[STAGES + 1]]
         self.parts = "regular" if regular else "dense" if STAGE_DENSE in stages[:, KIND] else "rows"
         # How many orientations a batch's chart runs side by side.
         self.lanes = len(encoder.views) if regular else 1
@@ -150,29 +148,19 @@ class InsidePass:
         except (AttributeError, KeyError):
             scratch = self._new_scratch(memory.lanes)
         batch = (rows, views, evidence.codes, evidence.bounds)
-        unit, floor = self._ranges[memory.kept_columns > 0]
-        while (
-            outcome := self._sweep(
-                # A job that goes on was weighed when it began.
-                lambda: 0.0 if job[TASK] or job[STEP] else self.seconds(evidence, len(views)),
-                (
-                    self.program,
-                    memory.arrays,
-                    scratch,
-                    batch,
-                    results,
-                    job,
-                    self.beam,
-                    unit,
-                    floor,
-                    log_scale,
-                ),
-            )
-        ) > SOME_UNSURE:
+        given = (scratch, batch, results, job, self.beam, *self._ranges[memory.kept_columns > 0])
+
+        def seconds_ahead() -> float:
+            # A job that goes on was weighed when it began.
+            return 0.0 if job[TASK] or job[STEP] else self.seconds(evidence, len(views))
+
+        while True:
+            outcome = self._sweep(seconds_ahead, (self.program, memory.arrays, *given, log_scale))
+            if outcome <= SOME_UNSURE:
+                return outcome == SOME_UNSURE
             if outcome != PAUSED:
                 length = evidence.lengths[job[TASK] // len(views)]
                 memory.make_room(outcome, int(job[STEP]), int(length - job[STEP]), self._beam_ratio)
-        return bool(outcome)
 
     def _new_scratch(self, lanes: int) -> Arrays:
         """Each thread has room for the column before, a step's likelihoods and the prefixes."""
@@ -189,10 +177,8 @@ class InsidePass:
 
     def seconds(self, evidence: Evidence, orientations: int) -> float:
         """Estimate how long the inside pass takes, interpreted."""
-        return (
-            count_work(self.tables, evidence.lengths, orientations, _on_arrays)
-            * self.arithmetic.cost
-        )
+        work = count_work(self.tables, evidence.lengths, orientations, _on_arrays)
+        return work * self.arithmetic.cost
 
 
 def count_work(
@@ -216,7 +202,9 @@ def _can_use_headroom(tables: Tables) -> bool:
     if not is_regular(tables) or tables.emission_weights.min(initial=1) < FAINTEST:
         return False
     logs = tables.op_logs[:, 0]
-    least = logs.min(initial=0, where=logs > -np.inf) + np.log(tables.choice_weights.min(initial=1))
+    least = logs.min(initial=0, where=logs > -np.inf) + quiet_log(tables.choice_weights).min(
+        initial=0
+    )
     # Only the closure of a cycle weighs more than 1.
     return bool(least > _LEAST_SAFE_LOG and logs[logs > 0].sum() < _MOST_SAFE_LOG)
 
