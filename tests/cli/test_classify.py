@@ -173,12 +173,13 @@ def test_live_answers_before_its_input_ends():
             assert (record["step"], record["best"]) == (step, "line_b")
 
 
-def test_threads_give_the_same_lines_in_the_same_order(run, write):
+def test_threads_give_the_same_lines_in_the_same_order(run, write, monkeypatch):
+    # Interpreted and compiled kernels differ in the last digits.
+    monkeypatch.setattr("scfgc.runtime.kernels.jit.Runner.policy", "always")
     random = np.random.default_rng(0)
     tracks = write(
         "in.csv", drawn.as_frame([drawn.drifting_walk(random) for _ in range(40)]).write_csv()
     )
-    run("classify", "shapes", tracks)
     assert (
         run("classify", "shapes", tracks, "--json", "--jobs", 1).out
         == run("classify", "shapes", tracks, "--json", "--jobs", 3).out
