@@ -56,9 +56,9 @@ def file_of(place, interval=1.0, on_globe=True):
     return defects.as_file(defects.moved(log, place), on_globe)
 
 
-@pytest.mark.filterwarnings("always")
 @pytest.mark.parametrize("name", LOGS)
 def test_reported_faults(run, shared, name):
+    warnings.simplefilter("always")
     expected, words = LOGS[name]
     outcome = run("classify", "shapes", shared / "cases" / "logs" / name, "--json")
     assert sorted(each["best"] for each in outcome.records) == expected
@@ -172,7 +172,10 @@ def test_the_smoother_equals_least_squares(either_path):
     random, count = np.random.default_rng(105), 30
     time, place = np.cumsum(random.uniform(0.5, 2, count)), defects.gaussian(random, count)
     speeds = defects.gaussian(random, count)
-    fixes, first = Fixes(time, place, speeds, np.arange(count)), np.arange(count) == 0
+    fixes, first = (
+        Fixes(time, place, speeds, np.arange(count), np.ones((count, 1))),
+        np.arange(count) == 0,
+    )
     found = Smoother(fixes, 1.0, first, first & False).smooth(Model(1, 0.3, 2, 4), speeds, 0.7)
     # Each row is one independent unit error: its terms in position, velocity and drift, and its value.
     rows, values = [], []
