@@ -1,5 +1,6 @@
 """Whole commands with an empty kernel cache, and then with what that run left in it."""
 
+import os
 import tempfile
 from pathlib import Path
 
@@ -31,12 +32,18 @@ def jobs(folder):
     }
 
 
+def cpu_seconds(arguments, cache):
+    before = os.times()
+    output = process("-m", "scfgc", *arguments, NUMBA_CACHE_DIR=str(cache))[0]
+    after = os.times()
+    user = after.children_user - before.children_user
+    return output, user + after.children_system - before.children_system
+
+
 def rows(folder):
     for number, (name, arguments) in enumerate(jobs(folder).items()):
         cache = folder / str(number)
-        (first, cold, _), (second, warm, _) = (
-            process("-m", "scfgc", *arguments, NUMBA_CACHE_DIR=str(cache)) for _ in range(2)
-        )
+        (first, cold), (second, warm) = (cpu_seconds(arguments, cache) for _ in range(2))
         assert first == second
         yield [name, f"{cold:.1f}", f"{warm:.1f}", len(list(cache.rglob("*.nbc")))]
 

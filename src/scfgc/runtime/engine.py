@@ -118,15 +118,19 @@ class InsidePass:
         views: Integers | None = None,
         by_scan: Numbers | None = None,
         rows: Numbers | None = None,
+        times: int = 1,
     ) -> Scores:
-        """Return the kernel's logs, which leave out the evidence's scales."""
+        """Return the kernel's logs, which leave out the evidence's scales.
+
+        The caller expects to make such a call so many `times`, which may repay compiling.
+        """
         views = self.encoder.views if views is None else views
         totals = np.zeros((len(evidence.lengths), len(views) + 1, 2))
         points = np.zeros((len(evidence.codes), 1, 2)) if curves else NO_CURVES
         rows = self.encoder.rows(evidence, self.arithmetic) if rows is None else rows
         results = (totals, points, self.no_scans if by_scan is None else by_scan)
         job = self.new_job(wanted, memory.kept_columns > 0, resumes)
-        unsure = self.advance(memory, evidence, rows, views, results, job)
+        unsure = self.advance(memory, evidence, rows, views, results, job, times=times)
         return Scores(totals, points[:, 0], unsure)
 
     def new_job(self, wanted: Wanted, keeps: bool, resumes: bool) -> Integers:
@@ -141,6 +145,7 @@ class InsidePass:
         results: Arrays,
         job: Integers,
         log_scale: float = 0.0,
+        times: int = 1,
     ) -> bool:
         """Run the kernel to the end of a job, which is then as new. Tell whether any total is unsure."""
         try:
@@ -152,7 +157,7 @@ class InsidePass:
 
         def seconds_ahead() -> float:
             # A job that goes on was weighed when it began.
-            return 0.0 if job[TASK] or job[STEP] else self.seconds(evidence, len(views))
+            return 0.0 if job[TASK] or job[STEP] else times * self.seconds(evidence, len(views))
 
         while True:
             outcome = self._sweep(seconds_ahead, (self.program, memory.arrays, *given, log_scale))

@@ -8,13 +8,15 @@ import numpy as np
 
 from .engine import PREFIXES, SENTENCES, Engine, InsidePass, Scores, runner
 from .evidence import Evidence
-from .kernels.arithmetic import Arithmetic, Numbers
+from .kernels.arithmetic import PLAIN, Arithmetic, Numbers
 from .kernels.outside import outside
 from .kernels.sweep import UNSURE
 from .tables import Floats
 
 # An orientation with less of the posterior than this cannot change a double.
 _NEGLIGIBLE_LOG = math.log(1e-18)
+# Weighted counts are for training, which goes over its data at least this often as a rule.
+_TRAINING_ROUNDS = 10
 
 
 class Expectation(NamedTuple):
@@ -39,7 +41,8 @@ class InsideOutside:
         fills: bool = True,
     ) -> Expectation:
         """Each sequence counts `weights` times, or once."""
-        batch, tables = _Batch(self.engine, evidence, unfinished), self.engine.tables
+        rounds = 1 if weights is None else _TRAINING_ROUNDS
+        batch, tables = _Batch(self.engine, evidence, unfinished, rounds), self.engine.tables
         log_shares = batch.orientation_shares()
         log_counts = log_shares if weights is None else log_shares + np.log(weights)[:, None]
         log_probs, choice_counts = np.full(len(log_shares), -np.inf), np.zeros(len(tables.choices))
@@ -101,8 +104,9 @@ class InsideOutside:
 
 
 class _Batch:
-    def __init__(self, engine: Engine, evidence: Evidence, unfinished: bool) -> None:
+    def __init__(self, engine: Engine, evidence: Evidence, unfinished: bool, rounds: int) -> None:
         self.engine, self.evidence, self.unfinished = engine, evidence, unfinished
+        self._rounds = rounds
         self.wanted, self.bounds = PREFIXES if unfinished else SENTENCES, evidence.bounds.tolist()
         self.edge_counts = np.zeros(len(engine.tables.edges))
         self._tables: dict[Arithmetic, tuple[Numbers, Numbers]] = {}
@@ -130,14 +134,16 @@ class _Batch:
         (rows, edge_weights) = self._tables[arithmetic]
         view = engine.encoder.views[orientation : orientation + 1]
         memory = inside.borrow(len(one.codes), keep=True)
-        scores = inside.run(memory, one, self.wanted, views=view, rows=rows)
+        # Every sequence is tried in plain numbers, and perhaps only this one in wide.
+        times = self._rounds * (len(self.evidence.lengths) if arithmetic is PLAIN else 1)
+        scores = inside.run(memory, one, self.wanted, views=view, rows=rows, times=times)
         log = UNSURE if scores.unsure else scores.totals.item(0, 0, int(self.unfinished))
         if math.isfinite(log) and (len(one.codes) or not self.unfinished):
             seed = arithmetic.from_logs(np.float64(log_count - log)).item()  # type: ignore[arg-type]
             outer = (*memory.twins(), engine.tables.edges, edge_weights, self.edge_counts)
             given = (rows, view[0], one.codes, seed, self.unfinished)
             runner(outside, arithmetic, inside.parts)(
-                lambda: 3 * inside.seconds(one, 1),
+                lambda: 2 * times * inside.seconds(one, 1),
                 (inside.program, memory.arrays, outer, *given, by_step),
             )
         inside.give_back(memory)
