@@ -26,6 +26,7 @@ def median_seconds(job, warm=True, clock=time.process_time):
 
 def least_seconds(job, budget=0.03):
     """Return the job's result and its least CPU time, for jobs too many to give a second each."""
+    job()
     times = []
     while sum(times) < budget or len(times) < 2:
         began = time.process_time()
