@@ -5,7 +5,7 @@ from copy import copy
 import numpy as np
 
 from .alphabet import SparseMap
-from .engine import PREFIXES, SENTENCES
+from .engine import NO_CURVES, PREFIXES, SENTENCES
 from .evidence import Evidence
 from .kernels.arithmetic import WIDE, Numbers
 from .memory import Memory
@@ -45,23 +45,26 @@ class GroupStream:
         self._groups, self._nothing = groups, np.full_like(unknown_row, WIDE.zero)
         self._memory = Memory(groups.tables, WIDE, 1)
         groups.inside.run(self._memory, _NO_STEP, PREFIXES, rows=unknown_row)
+        self._job = groups.inside.new_job(PREFIXES, keeps=False, resumes=True)
 
     def copy(self) -> "GroupStream":
         twin = copy(self)
-        twin._memory = self._memory.copy()
+        twin._memory, twin._job = self._memory.copy(), self._job.copy()
         return twin
 
     def feed(self, row: Numbers) -> list[float] | None:
         """Return each group's part in the step, in proportion. An impossible step is not read."""
         groups, by_scan = self._groups, self._nothing.copy()
-        groups.inside.run(
-            self._memory, _ONE_STEP, PREFIXES, resumes=True, by_scan=by_scan, rows=row
-        )
+        self._run(row, by_scan)
         parts = np.bincount(groups.of_scan, _in_proportion(by_scan[0]), groups.count).tolist()
         if not any(parts):
             return None
-        groups.inside.run(self._memory, _ONE_STEP, PREFIXES, resumes=True, rows=row)
+        self._run(row, groups.inside.no_scans)
         return parts
+
+    def _run(self, row: Numbers, by_scan: Numbers) -> None:
+        inside, results = self._groups.inside, (np.empty((1, 1, 2)), NO_CURVES, by_scan)
+        inside.advance(self._memory, _ONE_STEP, row, inside.encoder.views, results, self._job)
 
 
 class GroupWindow:
