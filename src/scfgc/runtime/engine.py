@@ -10,18 +10,21 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .alphabet import LOG_FAINTEST, Alphabet
+from .alphabet import FAINTEST, LOG_FAINTEST, Alphabet
 from .errors import InputError
 from .evidence import Encoder, Evidence
-from .kernels.arithmetic import HEADROOM, LOG_FLOOR, PLAIN, WIDE, Arithmetic, Numbers
+from .kernels.arithmetic import HEADROOM, LOG_FLOOR, PLAIN, WIDE, Arithmetic, Numbers, quiet_log
 from .kernels.chart import Arrays
 from .kernels.jit import WORTH_ARRAYS, Runner
 from .kernels.sweep import PAUSED, SENTENCE, SOME_UNSURE, STEP, TASK, UNSURE, sweep
 from .memory import Memory, aligned, is_regular
 from .tables import (
     CYCLE_PARTS,
+    KIND,
     ROW_COUNT,
     ROW_SCANS,
+    STAGE_DENSE,
+    STAGES,
     STORED_CALLS,
     TOP_COUNT,
     TOP_WAITS,
@@ -41,15 +44,16 @@ NO_CURVES = np.zeros((0, 1, 2))
 # Headroom is no help to a weight and a likelihood whose product underflows before it meets the
 # chart. That cannot happen if the grammar's weights are all above this.
 _LEAST_SAFE_LOG = math.log(1e-307) - LOG_FAINTEST
-# Of the largest kernel, without rows and with them.
-_COMPILE_SECONDS = {True: 1.3, False: 4.0}
+# Weights that could raise a value by more than this might make it overflow.
+_MOST_SAFE_LOG = math.log(1e30)
+# By the parts that a grammar's kernels have.
+_COMPILE_SECONDS = {"regular": 2.7, "rows": 4.8, "dense": 5.8}
 
 
 @cache
-def runner(entry: Any, arithmetic: Arithmetic, regular: bool) -> Runner:
-    system = arithmetic.name + "-regular" * regular
-    bindings = arithmetic.bindings | {"HAS_ROWS": not regular}
-    return Runner(entry, system, bindings, _COMPILE_SECONDS[regular])
+def runner(entry: Any, arithmetic: Arithmetic, parts: str) -> Runner:
+    bindings = arithmetic.bindings | {"HAS_ROWS": parts != "regular", "HAS_DENSE": parts == "dense"}
+    return Runner(entry, f"{arithmetic.name}-{parts}", bindings, _COMPILE_SECONDS[parts])
 
 
 class Scores(NamedTuple):
@@ -75,17 +79,19 @@ class InsidePass:
         self.beam = arithmetic.from_floats(np.array([engine.beam or 0.0]))[0].item()
         weights = arithmetic.from_logs(tables.op_logs[:, arithmetic.log_column])
         self.program = (tables.ops, weights, tables.sections)
-        self.regular = is_regular(tables)
+        regular = is_regular(tables)
+        stages = tables.ops[tables.sections[STAGES] : tables.sections[STAGES + 1]]
+        self.parts = "regular" if regular else "dense" if STAGE_DENSE in stages[:, KIND] else "rows"
         # How many orientations a batch's chart runs side by side.
-        self.lanes = len(encoder.views) if self.regular else 1
+        self.lanes = len(encoder.views) if regular else 1
         self.no_scans: Numbers = np.empty((len(encoder.views), 0), arithmetic.dtype)
-        self._sweep = runner(sweep, arithmetic, self.regular)
+        self._sweep = runner(sweep, arithmetic, self.parts)
         self._spare: dict[bool, Memory] = {}
         self._threads = threading.local()
         # What a chart counts as 1, and the least log that it vouches for: by whether it keeps.
         exact = (arithmetic.one, LOG_FLOOR if arithmetic is PLAIN else -math.inf)
         roomy = (HEADROOM, LOG_FLOOR - math.log(HEADROOM))
-        has_room = arithmetic is PLAIN and self.regular and _least_log(tables) > _LEAST_SAFE_LOG
+        has_room = arithmetic is PLAIN and _can_use_headroom(tables)
         self._ranges = {False: roomy if has_room else exact, True: exact}
         self.floor = self._ranges[False][1]
 
@@ -112,15 +118,19 @@ class InsidePass:
         views: Integers | None = None,
         by_scan: Numbers | None = None,
         rows: Numbers | None = None,
+        times: int = 1,
     ) -> Scores:
-        """Return the kernel's logs, which leave out the evidence's scales."""
+        """Return the kernel's logs, which leave out the evidence's scales.
+
+        The caller expects to make such a call so many `times`, which may repay compiling.
+        """
         views = self.encoder.views if views is None else views
         totals = np.zeros((len(evidence.lengths), len(views) + 1, 2))
         points = np.zeros((len(evidence.codes), 1, 2)) if curves else NO_CURVES
         rows = self.encoder.rows(evidence, self.arithmetic) if rows is None else rows
         results = (totals, points, self.no_scans if by_scan is None else by_scan)
         job = self.new_job(wanted, memory.kept_columns > 0, resumes)
-        unsure = self.advance(memory, evidence, rows, views, results, job)
+        unsure = self.advance(memory, evidence, rows, views, results, job, times=times)
         return Scores(totals, points[:, 0], unsure)
 
     def new_job(self, wanted: Wanted, keeps: bool, resumes: bool) -> Integers:
@@ -135,6 +145,7 @@ class InsidePass:
         results: Arrays,
         job: Integers,
         log_scale: float = 0.0,
+        times: int = 1,
     ) -> bool:
         """Run the kernel to the end of a job, which is then as new. Tell whether any total is unsure."""
         try:
@@ -142,28 +153,19 @@ class InsidePass:
         except (AttributeError, KeyError):
             scratch = self._new_scratch(memory.lanes)
         batch = (rows, views, evidence.codes, evidence.bounds)
-        unit, floor = self._ranges[memory.kept_columns > 0]
-        while (
-            outcome := self._sweep(
-                lambda: self.seconds(evidence, len(views)),
-                (
-                    self.program,
-                    memory.arrays,
-                    scratch,
-                    batch,
-                    results,
-                    job,
-                    self.beam,
-                    unit,
-                    floor,
-                    log_scale,
-                ),
-            )
-        ) > SOME_UNSURE:
+        given = (scratch, batch, results, job, self.beam, *self._ranges[memory.kept_columns > 0])
+
+        def seconds_ahead() -> float:
+            # A job that goes on was weighed when it began.
+            return 0.0 if job[TASK] or job[STEP] else times * self.seconds(evidence, len(views))
+
+        while True:
+            outcome = self._sweep(seconds_ahead, (self.program, memory.arrays, *given, log_scale))
+            if outcome <= SOME_UNSURE:
+                return outcome == SOME_UNSURE
             if outcome != PAUSED:
                 length = evidence.lengths[job[TASK] // len(views)]
                 memory.make_room(outcome, int(job[STEP]), int(length - job[STEP]), self._beam_ratio)
-        return bool(outcome)
 
     def _new_scratch(self, lanes: int) -> Arrays:
         """Each thread has room for the column before, a step's likelihoods and the prefixes."""
@@ -180,26 +182,36 @@ class InsidePass:
 
     def seconds(self, evidence: Evidence, orientations: int) -> float:
         """Estimate how long the inside pass takes, interpreted."""
-        sections, steps = self.tables.sections, np.add(evidence.lengths, 1.0)
-        counts = np.diff(sections[: STORED_CALLS + 2])
-        tops, calls = counts[:TOP_WAITS].sum(), counts[STORED_CALLS]
-        if self.regular:
-            per_step = 20 + 2 * orientations + tops * _loop_cost(orientations)
-            return float(steps.sum() * per_step) * self.arithmetic.cost
-        rows = counts[ROW_SCANS:CYCLE_PARTS].sum() + sections[ROW_COUNT]
-        nested = steps / 2 * (counts[CYCLE_PARTS] + calls * _loop_cost(steps / 3))
-        per_step = 20 + tops + rows * (2 + _loop_cost(steps / 2)) + nested
-        return float(steps @ per_step) * orientations * self.arithmetic.cost
+        work = count_work(self.tables, evidence.lengths, orientations, _on_arrays)
+        return work * self.arithmetic.cost
 
 
-def _loop_cost(turns: Any) -> Any:
-    return np.minimum(turns, WORTH_ARRAYS + turns / 100)
+def count_work(
+    tables: Tables, lengths: list[int], orientations: int, loop: Callable[[Any], Any] = np.abs
+) -> float:
+    """Estimate the inside pass's multiplications. `loop` gives what a loop of so many counts as."""
+    steps, counts = np.add(lengths, 1.0), np.diff(tables.sections[: STORED_CALLS + 2])
+    tops = counts[:TOP_WAITS].sum()
+    if is_regular(tables):
+        return float(steps.sum() * (20 + 2 * orientations + tops * loop(orientations)))
+    rows = counts[ROW_SCANS:CYCLE_PARTS].sum() + tables.sections[ROW_COUNT]
+    nested = steps / 2 * (counts[CYCLE_PARTS] + counts[STORED_CALLS] * loop(steps / 3))
+    return float(steps @ (20 + tops + rows * (2 + loop(steps / 2)) + nested)) * orientations
 
 
-def _least_log(tables: Tables) -> float:
+def _on_arrays(turns: Any) -> Any:
+    return np.minimum(turns, WORTH_ARRAYS + turns / 500)
+
+
+def _can_use_headroom(tables: Tables) -> bool:
+    if not is_regular(tables) or tables.emission_weights.min(initial=1) < FAINTEST:
+        return False
     logs = tables.op_logs[:, 0]
-    least_op = logs.min(initial=0, where=logs > -np.inf)
-    return float(least_op + np.log(tables.choice_weights.min(initial=1)))
+    least = logs.min(initial=0, where=logs > -np.inf) + quiet_log(tables.choice_weights).min(
+        initial=0
+    )
+    # Only the closure of a cycle weighs more than 1.
+    return bool(least > _LEAST_SAFE_LOG and logs[logs > 0].sum() < _MOST_SAFE_LOG)
 
 
 class Engine:

@@ -8,13 +8,15 @@ import numpy as np
 
 from .engine import PREFIXES, SENTENCES, Engine, InsidePass, Scores, runner
 from .evidence import Evidence
-from .kernels.arithmetic import Arithmetic, Numbers
+from .kernels.arithmetic import PLAIN, Arithmetic, Numbers
 from .kernels.outside import outside
 from .kernels.sweep import UNSURE
 from .tables import Floats
 
 # An orientation with less of the posterior than this cannot change a double.
 _NEGLIGIBLE_LOG = math.log(1e-18)
+# Weighted counts are for training, which goes over its data at least this often as a rule.
+_TRAINING_ROUNDS = 10
 
 
 class Expectation(NamedTuple):
@@ -39,7 +41,8 @@ class InsideOutside:
         fills: bool = True,
     ) -> Expectation:
         """Each sequence counts `weights` times, or once."""
-        batch, tables = _Batch(self.engine, evidence, unfinished), self.engine.tables
+        rounds = 1 if weights is None else _TRAINING_ROUNDS
+        batch, tables = _Batch(self.engine, evidence, unfinished, rounds), self.engine.tables
         log_shares = batch.orientation_shares()
         log_counts = log_shares if weights is None else log_shares + np.log(weights)[:, None]
         log_probs, choice_counts = np.full(len(log_shares), -np.inf), np.zeros(len(tables.choices))
@@ -57,10 +60,22 @@ class InsideOutside:
             ]
             log_probs[counted] = logs - shares[counted] - math.log(log_shares.shape[1])
             if by_step.size:
-                self._share_out(by_step, codes, likelihoods, orientation, choice_counts, filled)
+                chances = self._choice_likelihoods(likelihoods, evidence.logs, orientation)
+                self._share_out(by_step, codes, chances, orientation, choice_counts, filled)
         return Expectation(
             log_probs + evidence.sequence_scales(), batch.edge_counts, choice_counts, filled
         )
+
+    def _choice_likelihoods(
+        self, likelihoods: Floats, logs: Floats | None, orientation: int
+    ) -> Floats:
+        """Return each choice's likelihood, in proportion to the others of its scan."""
+        choices, encoder = self.engine.tables.choices, self.engine.encoder
+        terminals = encoder.alphabet.turned[orientation, choices[:, 1]]
+        if logs is None:
+            return likelihoods[:, terminals]
+        peaks = np.maximum.reduceat(logs[:, terminals], encoder.choice_starts[:-1], axis=1)
+        return np.exp(logs[:, terminals] - np.nan_to_num(peaks, neginf=0.0)[:, choices[:, 0]])
 
     def _share_out(
         self,
@@ -71,11 +86,11 @@ class InsideOutside:
         choice_counts: Floats,
         filled: Floats,
     ) -> None:
-        """Share each scan's posterior among its terminals. `likelihoods[codes]` is by step."""
+        """Share each scan's posterior among its terminals. `likelihoods[codes]` is by step and choice."""
         tables, encoder = self.engine.tables, self.engine.encoder
         scans = tables.choices[:, 0]
         terminals = encoder.alphabet.turned[orientation, tables.choices[:, 1]]
-        shares = likelihoods[:, terminals] * tables.choice_weights
+        shares = likelihoods * tables.choice_weights
         totals = np.add.reduceat(shares, encoder.choice_starts[:-1], axis=1)
         shares /= np.where(totals > 0, totals, 1)[:, scans]
         by_row = np.array([np.bincount(codes, own, len(shares)) for own in by_step.T])
@@ -89,8 +104,9 @@ class InsideOutside:
 
 
 class _Batch:
-    def __init__(self, engine: Engine, evidence: Evidence, unfinished: bool) -> None:
+    def __init__(self, engine: Engine, evidence: Evidence, unfinished: bool, rounds: int) -> None:
         self.engine, self.evidence, self.unfinished = engine, evidence, unfinished
+        self._rounds = rounds
         self.wanted, self.bounds = PREFIXES if unfinished else SENTENCES, evidence.bounds.tolist()
         self.edge_counts = np.zeros(len(engine.tables.edges))
         self._tables: dict[Arithmetic, tuple[Numbers, Numbers]] = {}
@@ -118,14 +134,16 @@ class _Batch:
         (rows, edge_weights) = self._tables[arithmetic]
         view = engine.encoder.views[orientation : orientation + 1]
         memory = inside.borrow(len(one.codes), keep=True)
-        scores = inside.run(memory, one, self.wanted, views=view, rows=rows)
+        # Every sequence is tried in plain numbers, and perhaps only this one in wide.
+        times = self._rounds * (len(self.evidence.lengths) if arithmetic is PLAIN else 1)
+        scores = inside.run(memory, one, self.wanted, views=view, rows=rows, times=times)
         log = UNSURE if scores.unsure else scores.totals.item(0, 0, int(self.unfinished))
         if math.isfinite(log) and (len(one.codes) or not self.unfinished):
             seed = arithmetic.from_logs(np.float64(log_count - log)).item()  # type: ignore[arg-type]
             outer = (*memory.twins(), engine.tables.edges, edge_weights, self.edge_counts)
             given = (rows, view[0], one.codes, seed, self.unfinished)
-            runner(outside, arithmetic, inside.regular)(
-                lambda: 3 * inside.seconds(one, 1),
+            runner(outside, arithmetic, inside.parts)(
+                lambda: 2 * times * inside.seconds(one, 1),
                 (inside.program, memory.arrays, outer, *given, by_step),
             )
         inside.give_back(memory)
