@@ -5,14 +5,16 @@ import warnings
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
 import scfgc
 from scfgc.formats.opening import read_lines
 from scfgc.formats.sequences import group_targets, parse_lines
 
-QUICK = settings(max_examples=150, derandomize=True, deadline=None, database=None)
+QUICK = settings(
+    max_examples=150, derandomize=True, deadline=None, database=None, phases=[Phase.generate]
+)
 MODELS = scfgc.ModelSet(
     {
         name: scfgc.compile(f"%directions n e s w\n%still z 0.1\n%missing x 0.1\nS -> {rule}")
