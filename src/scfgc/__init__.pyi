@@ -7,6 +7,7 @@ from .activity.scoring import score_activities as score_activities
 from .activity.smoothing import Segment as Segment
 from .activity.smoothing import Segmentation as Segmentation
 from .authoring.finds_plot import plot_finds as plot_finds
+from .authoring.parts_plot import plot_parts as plot_parts
 from .authoring.report import Report as Report
 from .authoring.scene_plot import plot_scene as plot_scene
 from .authoring.timeline import plot_timeline as plot_timeline
@@ -66,7 +67,10 @@ from .workflows.classifying import TargetResult as TargetResult
 from .workflows.classifying import classify as classify
 from .workflows.classifying import classify_tracks as classify_tracks
 from .workflows.live import LiveClassifier as LiveClassifier
+from .workflows.live_parts import LiveSegmenter as LiveSegmenter
 from .workflows.parsing import parse as parse
+from .workflows.part_scores import PartScores as PartScores
+from .workflows.part_scores import score_parts as score_parts
 from .workflows.recognising import Recognised as Recognised
 from .workflows.recognising import recognise as recognise
 from .workflows.segmenting import Parts as Parts

@@ -8,6 +8,8 @@ from ..formats.intervals import Interval
 from ..runtime.errors import InputError, counted, option, warn
 from .history import History
 
+_CHOOSE_ONE = f"add an id column, or give {option('ids', flag='--id')}"
+
 
 class Score(NamedTuple):
     """How many frames are labelled with an activity, found to be it, and both."""
@@ -50,19 +52,19 @@ def score_activities(
     histories: Sequence[History], labelled: Iterable[Interval]
 ) -> dict[str, Score]:
     """Score what was recognised, with the activities in the grammar's order."""
-    labelled = with_owners(labelled, histories)
+    labelled = with_owners(labelled, [each.id for each in histories])
     if unlabelled := len(histories) - len({each.id for each in labelled}):
         warn(f"the scores leave out {counted(unlabelled, 'id')} with no labelled interval")
     scores = score_intervals((each for own in histories for each in own.intervals()), labelled)
     return {name: scores[name] for own in histories[:1] for name in own.names if name in scores}
 
 
-def with_owners(labelled: Iterable[Interval], histories: Sequence[History]) -> list[Interval]:
+def with_owners(
+    labelled: Iterable[Interval], ids: Sequence[str | None], help: str = _CHOOSE_ONE
+) -> list[Interval]:
     """Intervals with no id are the only stream's."""
-    ids = [each.id for each in histories]
     owned = [each._replace(id=each.id or ids[0]) if len(ids) == 1 else each for each in labelled]
     if None in (named := {each.id for each in owned}):
-        help = f"add an id column, or give {option('ids', flag='--id')}"
         raise InputError(f"the labels do not say whose intervals they are: {help}")
     if strangers := named.difference(ids):
         stranger = min(map(str, strangers))
@@ -72,7 +74,7 @@ def with_owners(labelled: Iterable[Interval], histories: Sequence[History]) -> l
 
 def _covered(intervals: list[Interval]) -> int:
     count, reached = 0, -1
-    for start, stop in sorted((each.start, each.stop) for each in intervals):
+    for start, stop in sorted((int(each.start), int(each.stop)) for each in intervals):
         count += max(stop - max(start - 1, reached), 0)
         reached = max(reached, stop)
     return count

@@ -18,6 +18,10 @@ Json = Annotated[bool, Option("--json", help="Print JSON Lines.")]
 Output = Annotated[
     Path | None, Option("--output", "-o", help="Write to a .csv, .jsonl or .parquet file.")
 ]
+MapOutput = Annotated[
+    Path | None,
+    Option("--output", "-o", help="Write to a .csv, .jsonl, .parquet or .geojson file."),
+]
 TextOutput = Annotated[
     Path | None, Option("--output", "-o", help="Write here, not to standard output.")
 ]
@@ -61,4 +65,8 @@ Length = Annotated[int | None, Option(min=0, metavar="STEPS", help="Draw exactly
 MaxLength = Annotated[
     int | None,
     Option(min=0, metavar="STEPS", help="Draw again past this many steps.  [default: 10000]"),
+]
+Idle = Annotated[
+    float | None,
+    Option(min=0, metavar="PERIOD", help="Under --live, finish a track that is silent this long."),
 ]

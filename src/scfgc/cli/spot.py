@@ -1,4 +1,3 @@
-from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Option
@@ -30,10 +29,7 @@ def spot(
     jobs: options.Jobs = None,
     scheduler: options.Scheduler = None,
     as_json: options.Json = False,
-    output: Annotated[
-        Path | None,
-        Option("--output", "-o", help="Write to a .csv, .jsonl, .parquet or .geojson file."),
-    ] = None,
+    output: options.MapOutput = None,
 ) -> None:
     """Find shapes of any size inside long tracks."""
     as_map = output if output and output.suffix.lower() == ".geojson" else None

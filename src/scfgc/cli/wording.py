@@ -1,4 +1,4 @@
-"""The parts of a result that `parse` and `classify` both put into words."""
+"""The parts of a result that several commands put into words."""
 
 from collections.abc import Iterator, Mapping
 from typing import Any
@@ -26,6 +26,31 @@ def describe_predictions(record: Mapping[str, Any]) -> Iterator[str]:
         yield "  next: " + describe_chances({**record["next"], "(end)": record["end"]})
     if record.get("filled"):
         yield "  filled: " + " ".join(max(step, key=step.get) for step in record["filled"])
+
+
+def describe_part(record: Mapping[str, Any]) -> str:
+    if "reason" in record:
+        return f"{record['id']}: no parts: {record['reason']}"
+    inside = f" in {record['parent']}" if record["parent"] else ""
+    start, stop, seconds = record["start"], record["stop"], record["duration"]
+    notes = [f"from {start} to {stop}"]
+    if seconds is not None:
+        minutes, rest = divmod(round(seconds), 60)
+        notes.append(f"{minutes} min {rest} s" if minutes else f"{seconds:.3g} s")
+    for key, form in (("length", ""), ("turned", "+"), ("climbed", "+")):
+        if (size := record[key]) is not None:
+            small = key == "length" and size < 100
+            notes.append(f"{key} {size:.3g}" if small else f"{key} {round(size):{form}}")
+    notes.append(f"probability {record['probability']:.3f}")
+    return f"{record['id']}: {record['part']} {record['index']}{inside} {', '.join(notes)}"
+
+
+def describe_rate(rate: float | None) -> str:
+    return "-" if rate is None else f"{rate:.1%}"
+
+
+def split_names(names: str | None) -> list[str] | None:
+    return None if names is None else names.replace(",", " ").split()
 
 
 def describe_classification(record: Mapping[str, Any]) -> str:

@@ -1,7 +1,9 @@
 """Labelled intervals: a table of who did what, from when to when."""
 
+import math
 import re
-from collections.abc import Collection
+from collections.abc import Callable, Collection
+from datetime import UTC, datetime
 from typing import NamedTuple
 
 from ..runtime.errors import InputError
@@ -10,12 +12,15 @@ from .opening import File, display_name, read_text
 
 _HEADINGS = {
     "id": ("id", "person"),
-    "activity": ("activity", "label"),
+    "activity": ("activity", "label", "part"),
     "start": ("start", "first", "from"),
     "stop": ("stop", "end", "last", "to"),
 }
 _NEEDED = {"activity", "start", "stop"}
 _WHOLE = re.compile(r"(\d{1,15})(?:[.,]0*)?")
+
+# Is given a cell and its role.
+TimeReader = Callable[[str, str], float]
 
 
 class Interval(NamedTuple):
@@ -23,14 +28,25 @@ class Interval(NamedTuple):
 
     id: str | None
     activity: str
-    start: int
-    stop: int
+    start: float
+    stop: float
 
 
 def read_intervals(source: File, activities: Collection[str]) -> list[Interval]:
     """Read CSV with the columns activity, start and stop, and optionally id."""
+    return _read(source, activities, _whole)
+
+
+def read_timed_intervals(source: File, parts: Collection[str]) -> list[Interval]:
+    """The same, where a time is any number, or ISO 8601 text, which becomes seconds since 1970."""
+    return _read(source, parts, _time)
+
+
+def _read(source: File, activities: Collection[str], read_time: TimeReader) -> list[Interval]:
     name, text = display_name(source), read_text(source)
-    if not (layout := find_header(text, lambda cells: set(_places(cells)) >= _NEEDED)):
+    # With only one name to choose from, no column need give it.
+    needed = _NEEDED - {"activity"} if len(activities) == 1 else _NEEDED
+    if not (layout := find_header(text, lambda cells: set(_places(cells)) >= needed)):
         raise InputError(f"{name} has no header: start it with the line id,activity,start,stop")
     places = _places(layout.header or [])
     if twice := [role for role in places if len(places[role]) > 1]:
@@ -39,7 +55,7 @@ def read_intervals(source: File, activities: Collection[str]) -> list[Interval]:
     for number, line in enumerate(text.split("\n")[layout.start :], layout.start + 1):
         try:
             if any(cells := split_cells(line, layout.separator)):
-                intervals.append(_interval(cells, columns, activities))
+                intervals.append(_interval(cells, columns, activities, read_time))
         except ValueError as error:
             raise InputError(f"{name}:{number}: {error}") from error
     if not intervals:
@@ -55,16 +71,41 @@ def _places(header: list[str]) -> dict[str, list[int]]:
     return {role: places for role, places in found.items() if places}
 
 
-def _interval(cells: list[str], columns: dict[str, int], activities: Collection[str]) -> Interval:
+def _interval(
+    cells: list[str], columns: dict[str, int], activities: Collection[str], read_time: TimeReader
+) -> Interval:
     if len(cells) <= max(columns.values()):
         raise ValueError(f"the line is short: give its {', '.join(columns)}")
     row = {role: cells[place] for role, place in columns.items()}
-    if row["activity"] not in activities:
-        raise ValueError(f"{row['activity']!r} is no activity; those are {', '.join(activities)}")
-    start, stop = (_whole(row[role], role) for role in ("start", "stop"))
+    written = row.get("activity", next(iter(activities), ""))
+    if not (activity := spelt_like(written, activities)):
+        raise ValueError(f"{written!r} is no activity; those are {', '.join(activities)}")
+    start, stop = (read_time(row[role], role) for role in ("start", "stop"))
     if stop < start:
-        raise ValueError(f"the interval stops at {stop}, before its start at {start}: swap them")
-    return Interval(row.get("id"), row["activity"], start, stop)
+        raise ValueError(
+            f"the interval stops at {row['stop']}, before its start at {row['start']}: swap them"
+        )
+    return Interval(row.get("id"), activity, start, stop)
+
+
+def spelt_like(written: str, names: Collection[str]) -> str | None:
+    """Return the name that is written, without regard to case."""
+    alike = (name for name in names if name.casefold() == written.casefold())
+    return written if written in names else next(alike, None)
+
+
+def _time(cell: str, role: str) -> float:
+    try:
+        if math.isfinite(number := float(cell)):
+            return number
+    except ValueError:
+        pass
+    try:
+        moment = datetime.fromisoformat(f"1970-01-01T{cell}" if cell[2:3] == ":" else cell)
+    except ValueError:
+        examples = "a number, or a time such as 2024-05-26T11:09:09Z"
+        raise ValueError(f"the {role} is {cell[:40]!r}; give {examples}") from None
+    return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
 
 
 def _whole(cell: str, role: str) -> int:

@@ -29,9 +29,6 @@ class Block(NamedTuple):
     codes: Integers
     likelihoods: Likelihoods
 
-    def first(self, steps: int) -> "Block":
-        return self._replace(codes=self.codes[:steps])
-
 
 class Blocks:
     """One sequence. Its steps go through the noise a block at a time too."""

@@ -81,7 +81,7 @@ def trace(automaton: Arrays, block: Arrays, state: int, home: int, path: Integer
 def meet(automaton: Arrays, block: Arrays, states: Integers, seen_at: Integers) -> int:
     """Return the last column that the best paths to all of `states` leave from one state, or 0.
 
-    That state is left in `states[0]`. `seen_at` is room, with a 0 for each state.
+    It writes over `states`. `seen_at` is room, with a 0 for each state.
     """
     edges, count = automaton[0], len(states)
     for column in range(len(block[2]), 1, -1):

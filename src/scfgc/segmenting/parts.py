@@ -8,9 +8,11 @@ from dataclasses import dataclass
 from typing import Any, ClassVar
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ..formats.results import Record
 from ..formats.sequences import Id
+from ..formats.tracks.track import Clock, Track
 from ..runtime.tables import Floats
 from .outlines import Occurrence
 
@@ -73,8 +75,28 @@ def size_fields(sums: Floats) -> Record:
     return {key: values[at] if values[at + len(SIZES)] else None for at, key in enumerate(SIZES)}
 
 
+def nearest_places(clock: Floats, times: Floats) -> NDArray[np.intp]:
+    """A bound between steps takes the time of the nearest fix."""
+    return np.searchsorted((clock[1:] + clock[:-1]) / 2, times)
+
+
+def clock_of(track: Track) -> Clock | None:
+    return None if track.time is None else track.clock
+
+
+def duration_of(clock: Clock | None, start: float, stop: float) -> float | None:
+    """Return the seconds between two times on a clock, if there is one and it counts seconds."""
+    return round(float(stop - start), 6) if clock and clock.has_seconds else None
+
+
 def in_steps(start: int, stop: int) -> Record:
     return {"start": start + 1, "stop": stop}
+
+
+def stopped_fitting(when: str, ends_early: bool) -> str:
+    if ends_early:
+        return f"it ends at {when}, before the grammar can, so it fits only as unfinished"
+    return f"it stopped fitting at {when}"
 
 
 def as_parts(

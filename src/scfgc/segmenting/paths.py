@@ -77,13 +77,12 @@ class Outliner(Viterbi):
             length = _TRACE(lambda: steps * _ARRIVAL_SECONDS, arguments)
         return path[:length][::-1]
 
-    def meeting(self, filled: Filled) -> tuple[int, int]:
-        """Return how many of a block's steps no later step can change, and the state after them."""
+    def settled_steps(self, filled: Filled) -> int:
+        """Return how many of a block's steps no later step can change."""
         states = (np.flatnonzero(filled.columns[-1] > -np.inf) + FIRST_TOP).astype(np.int32)
         seen_at = np.zeros(self.sweeper.states + FIRST_TOP, np.int32)
         arguments = (self._paths.automaton, filled[:3], states, seen_at)
-        steps = _MEET(lambda: len(states) * len(filled.codes) * _ARRIVAL_SECONDS, arguments)
-        return steps, int(states[0]) - FIRST_TOP
+        return _MEET(lambda: len(states) * len(filled.codes) * _ARRIVAL_SECONDS, arguments)
 
     def source_of(self, edge: Any) -> int:
         return int(self.parser.tables.edges[edge, SOURCE]) - FIRST_TOP

@@ -7,7 +7,6 @@ tells them apart. Noise and orientations stay outside: the copy reads the author
 import math
 from collections.abc import Collection, Iterator
 from functools import cache
-from typing import NamedTuple
 
 import numpy as np
 
@@ -86,11 +85,6 @@ def _shares(weights: Floats, members: Floats) -> Floats:
     return np.einsum("sk,kn->sn", weights, members) / weights.sum(axis=1, keepdims=True)
 
 
-class _Halves(NamedTuple):
-    left: tuple[str, ...]
-    right: tuple[str, ...]
-
-
 class Posteriors:
     """One copy serves for all the names, unless they can enclose each other in too many ways."""
 
@@ -102,22 +96,21 @@ class Posteriors:
         """Yield copies that have these names among them. Each is built when it is first needed."""
         pending = [self._names]
         while pending:
-            if any(name in wanted for name in pending[-1]):
-                found = self._copy(pending.pop())
+            names = pending.pop()
+            if any(name in wanted for name in names):
+                found = self._copy(names)
                 if isinstance(found, Tagged):
                     yield found
                 else:
                     pending += found
-            else:
-                pending.pop()
 
-    def _try_copy(self, names: tuple[str, ...]) -> Tagged | _Halves:
+    def _try_copy(self, names: tuple[str, ...]) -> Tagged | list[tuple[str, ...]]:
         try:
             return Tagged(self._grammar, self._alphabet, names)
         except TooLarge:
             if len(names) == 1:
                 raise
-            return _Halves(names[: len(names) // 2], names[len(names) // 2 :])
+            return [names[: len(names) // 2], names[len(names) // 2 :]]
 
 
 def likely_orientations(logs: Floats) -> list[tuple[int, float]]:

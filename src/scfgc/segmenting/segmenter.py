@@ -56,11 +56,14 @@ class Segmenter:
         texts: Mapping[str, str]
         texts = grammar.tables.sources if isinstance(grammar, Parser) else valid(grammar).unit.texts
         if isinstance(names, str):
-            names = names.replace(",", " ").split()
+            names = [names]
         found = _build(tuple(texts.items()), None if names is None else tuple(names), unfinished)
         if not found.names:
             warn(f"no name of the grammar is a part by default: choose some with {option('parts')}")
         return found
+
+    def for_finished(self) -> "Segmenter":
+        return _build(*self._arguments[:2], False)
 
     def divide(self, steps: Steps) -> Division | None:
         """Return None if there is no parse."""

@@ -6,9 +6,10 @@ that overlap, the ones with the highest total score are kept.
 """
 
 from bisect import bisect_right
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -18,6 +19,7 @@ from ..runtime.errors import InputError, warn
 from ..runtime.models import ModelSet
 from ..runtime.parallel import in_order
 from ..runtime.tables import Floats
+from ..segmenting.parts import Part, Time, clock_of, duration_of, size_fields, summable
 from .arrays import Indices, quantile, running_total
 from .candidates import Finder
 from .cutting import Stepping
@@ -42,27 +44,22 @@ _RESTING = 0.3
 _FIND_COST = 8.0
 
 
-@dataclass(frozen=True)
-class Find:
-    """`start` and `stop` are the input's times, or else row numbers.
+@dataclass(frozen=True, kw_only=True)
+class Find(Part):
+    """A part that is named by its model. It has no parent and no probability.
 
     `score` is the log of how much likelier the stretch is under the model than as background.
     """
 
+    KEYS = tuple(dict.fromkeys(("id", "model", "start", "stop", "score", *Part.KEYS)))
+
     id: str
     model: str
-    start: str | int | float
-    stop: str | int | float
+    start: Time
+    stop: Time
     score: float
     # Which of the target's fixes it covers, for each of its sensors.
     parts: tuple[tuple[Track, Indices], ...] = field(repr=False, compare=False)
-
-    @property
-    def fields(self) -> dict[str, Any]:
-        return {key: getattr(self, key) for key in ("id", "model", "start", "stop", "score")}
-
-    def records(self, _: int) -> list[dict[str, Any]]:
-        return [self.fields]
 
 
 class _Stretch(NamedTuple):
@@ -71,6 +68,7 @@ class _Stretch(NamedTuple):
     model: str
     score: float
     worth: float
+    sizes: Floats
 
 
 class Spotter:
@@ -96,7 +94,7 @@ class Spotter:
     ) -> Iterator[list[Find]]:
         def finds_in(target: Followed) -> list[Find]:
             chosen = _best_disjoint(self._judge(target, self._propose(target)))
-            return [] if target.doubt else [_as_find(target, each) for each in chosen]
+            return [] if target.doubt else [*_as_finds(target, chosen)]
 
         tally = Tally()
         for found in in_order(lambda own: [(t, finds_in(t)) for t in follow(own)], targets, jobs):
@@ -178,7 +176,9 @@ class Spotter:
                 standing = score + log_priors[name] - highest
                 if standing >= self.min_score:
                     worth = _worth(part, standing, motion)
-                    yield _Stretch(first, last, name, float(score), worth)
+                    yield _Stretch(
+                        first, last, name, float(score), worth, summable(part.sizes).sum(axis=0)
+                    )
 
     def _background_log(self, steps: dict[str, Likelihoods]) -> float:
         if (
@@ -241,8 +241,20 @@ def _best_disjoint(judged: Iterable[_Stretch]) -> list[_Stretch]:
     return chosen[::-1]
 
 
-def _as_find(target: Followed, stretch: _Stretch) -> Find:
-    rows = target.motion.rows[stretch.first : stretch.last + 1]
-    parts = tuple((track, track.places_of(rows)) for track in target.tracks)
-    start, stop = (target.time_at(at) for at in (stretch.first, stretch.last))
-    return Find(target.id, stretch.model, start, stop, stretch.score, parts)
+def _as_finds(target: Followed, stretches: list[_Stretch]) -> Iterator[Find]:
+    counts, motion = Counter[str](), target.motion
+    for first, last, model, score, _, sizes in stretches:
+        counts[model] += 1
+        rows = motion.rows[first : last + 1]
+        yield Find(
+            id=target.id,
+            part=model,
+            model=model,
+            index=counts[model],
+            start=target.time_at(first),
+            stop=target.time_at(last),
+            duration=duration_of(clock_of(target.tracks[0]), motion.time[first], motion.time[last]),
+            score=score,
+            parts=tuple((track, track.places_of(rows)) for track in target.tracks),
+            **size_fields(sizes),
+        )

@@ -12,7 +12,19 @@ from ..formats.sequences import Id, Target
 from ..formats.tracks import Track
 from ..runtime.parser import Verdict
 from ..runtime.tables import Floats
-from ..segmenting.parts import Part, Time, as_parts, in_steps, running_totals, size_fields, summable
+from ..segmenting.parts import (
+    Part,
+    Time,
+    as_parts,
+    clock_of,
+    duration_of,
+    in_steps,
+    nearest_places,
+    running_totals,
+    size_fields,
+    stopped_fitting,
+    summable,
+)
 from ..segmenting.segmenter import Division
 from ..tracking.arrays import Indices
 from ..tracking.tracklets import Tracklets
@@ -23,12 +35,13 @@ _MOST_EXPECTED = 12
 
 
 class Timeline:
-    """A target's steps against its fixes. A bound between steps takes the nearest fix's time."""
+    """A target's steps against its fixes."""
 
     def __init__(self, tracklets: Tracklets) -> None:
         self.tracklets, clock = tracklets, tracklets.motion.time
-        self.is_timed = tracklets.target.tracks[0].time is not None
-        self._nearest = np.searchsorted((clock[1:] + clock[:-1]) / 2, tracklets.times)
+        self.tracks = tracklets.target.tracks
+        self.is_timed = self.tracks[0].time is not None
+        self._nearest = nearest_places(clock, tracklets.times)
         self._spelt: dict[int, Time] = {}
 
     def time_at(self, bound: int) -> Time:
@@ -39,14 +52,16 @@ class Timeline:
     def extent(self, start: int, stop: int) -> Record:
         """Return the times and sizes of some steps."""
         clock, nearest = self.tracklets.motion.time, self._nearest
-        duration = float(clock[nearest[stop]] - clock[nearest[start]]) if self.is_timed else None
+        duration = duration_of(
+            clock_of(self.tracks[0]), clock[nearest[start]], clock[nearest[stop]]
+        )
         times = {"start": self.time_at(start), "stop": self.time_at(stop), "duration": duration}
         return times | size_fields(self._totals[stop] - self._totals[start])
 
     def covered(self, start: int, stop: int) -> list[tuple[Track, Indices]]:
         """Return each sensor's fixes from one bound to another."""
         rows = self.tracklets.motion.rows[self._nearest[start] : self._nearest[stop] + 1]
-        return [(track, track.places_of(rows)) for track in self.tracklets.target.tracks]
+        return [(track, track.places_of(rows)) for track in self.tracks]
 
     def fixes(self) -> Iterator[tuple[Track, Indices, Indices]]:
         """Yield each sensor's fixes and their steps. Those that were repaired away count too."""
@@ -125,16 +140,10 @@ def timeline_of(target: Target) -> Timeline | None:
 
 def misfit(verdict: Verdict, steps: int, timeline: Timeline | None) -> str:
     """Say when a target stopped fitting."""
-    if not timeline:
-        step = verdict.position or steps
-        return f"{stopped_fitting(f'step {step}', not verdict.position)} ({verdict.reason})"
-    time = timeline.time_at(verdict.position - 1 if verdict.position else steps)
-    found = stopped_fitting(f"{'row ' * (not timeline.is_timed)}{time}", not verdict.position)
+    when = f"step {verdict.position or steps}"
+    if timeline:
+        time = timeline.time_at(verdict.position - 1 if verdict.position else steps)
+        when = f"{'row ' * (not timeline.is_timed)}{time}"
+    found = stopped_fitting(when, not verdict.position)
     expected = " or ".join(verdict.expected[:_MOST_EXPECTED]) or "the end"
-    return f"{found} (expected {expected})" if verdict.position else found
-
-
-def stopped_fitting(when: str, ends_early: bool) -> str:
-    if ends_early:
-        return f"it ends at {when}, before the grammar can, so it fits only as unfinished"
-    return f"it stopped fitting at {when}"
+    return f"{found}, where the grammar expected {expected}" if verdict.position else found

@@ -18,7 +18,7 @@ from ..segmenting.segmenter import Segmenter
 from ..tracking.cutting import Stepping
 from .progress import Progress, quietly
 from .segmented import Segmented, misfit, timeline_of
-from .targets import Source, StepOptions, read_targets
+from .targets import Source, StepOptions, options_for, read_targets
 
 
 class Parts(Results[Part]):
@@ -49,7 +49,7 @@ class Parts(Results[Part]):
         features: list[Record] = []
         for target in self.targets:
             timeline = target.timeline
-            if not timeline or timeline.tracklets.target.tracks[0].lonlat is None:
+            if not timeline or timeline.tracks[0].lonlat is None:
                 raise InputError("GeoJSON needs latitude and longitude: write a table instead")
             if not target.division:
                 features.append(line_feature(target.parts[0].fields, ()))
@@ -121,6 +121,7 @@ def on_cluster(
     """Return the parts, or else each fix's record. The tracks stay on the workers."""
     from .cluster import run_on_cluster
 
+    options = options_for(segmenter.parser, options)
     job = partial(_on_worker, segmenter, stepping, per_fix)
     return (row for each in run_on_cluster(job, source, options, scheduler) for row in each.rows)
 

@@ -1,0 +1,132 @@
+import warnings
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Option
+
+import scfgc
+
+from ..formats.files import PLOT_SUFFIXES, check_output
+from ..formats.results import WRITERS, Record
+from ..runtime.errors import InputError
+from . import options
+from .common import give_results, one_input
+from .console import flushing, note, progress, table
+from .positions import Positions, with_option_groups
+from .wording import describe_part, describe_rate, split_names
+
+
+@with_option_groups
+def segment(
+    grammar: options.Grammar,
+    source: options.Input = None,
+    text: options.Text = None,
+    *,
+    parts: Annotated[
+        str | None,
+        Option(
+            metavar="A,B",
+            help="The names to list.  [default: all but the start, `_` names and single steps]",
+        ),
+    ] = None,
+    per_fix: Annotated[
+        bool, Option("--per-fix", help="Give each fix's or symbol's innermost part instead.")
+    ] = False,
+    unfinished: Annotated[
+        bool, Option("--unfinished", help="The recording was cut off, so a part may go on.")
+    ] = False,
+    labels: Annotated[
+        Path | None,
+        Option(metavar="FILE", help="Score against intervals: CSV of id, part, start, stop."),
+    ] = None,
+    live: Annotated[
+        bool, Option("--live", help="Print each part as soon as it is settled.")
+    ] = False,
+    lag: Annotated[
+        int | None,
+        Option(
+            metavar="STEPS", help="Under --live, the longest that a step waits.  [default: 1000]"
+        ),
+    ] = None,
+    idle: options.Idle = None,
+    plot: options.Plot = None,
+    positions: Positions,
+    jobs: options.Jobs = None,
+    scheduler: options.Scheduler = None,
+    as_json: options.Json = False,
+    output: options.MapOutput = None,
+) -> None:
+    """List the parts of each track or sequence, with their times, sizes and probabilities."""
+    from ..segmenting.segmenter import Segmenter
+    from ..workflows.part_scores import has_true_parts
+    from ..workflows.segmenting import on_cluster
+
+    as_map = output if output and output.suffix.lower() == ".geojson" else None
+    check_output(output, [grammar, source, labels], [*WRITERS, ".geojson"])
+    check_output(plot, [source], PLOT_SUFFIXES)
+    given, reading, names = one_input(source, text), positions.options, split_names(parts)
+    scores = bool(labels or reading.columns.get("part", "none") != "none")
+    describe = _describe_fix if per_fix else describe_part
+    if live:
+        if per_fix or scores or plot or scheduler or output:
+            raise InputError(
+                "--live takes no --per-fix, labels, --plot, --scheduler or -o: redirect --json to keep it"
+            )
+        # Or Python would remember every warning, to show each once.
+        warnings.simplefilter("always", scfgc.InputWarning)
+        how: Any = positions.steps | ({} if lag is None else {"lag": lag})
+        follower = scfgc.LiveSegmenter(
+            grammar, parts=names, unfinished=unfinished, idle=idle, **how
+        )
+        settled: Iterable[scfgc.Part] = (
+            follower.follow(source, reading)
+            if source
+            else follower.add_steps(1, text or "") + follower.finish(1)
+        )
+        give_results(flushing(each.fields for each in settled), describe, as_json, None)
+        return
+    if lag is not None or idle is not None:
+        raise InputError("--lag and --idle go with --live: other input is read whole")
+    if per_fix and as_map:
+        raise InputError("--per-fix writes no GeoJSON: write .csv, .jsonl or .parquet")
+    if scheduler:
+        if plot or as_map or scores:
+            raise InputError("--scheduler takes no --plot or labels, and writes no GeoJSON")
+        segmenter = Segmenter.of(grammar, names, unfinished)
+        rows = on_cluster(segmenter, given, reading, positions.stepping(), scheduler, per_fix)
+        give_results(rows if per_fix else (row.fields for row in rows), describe, as_json, output)
+        return
+    how = positions.steps | {"jobs": jobs, "progress": progress}
+    found = scfgc.segment(grammar, given, reading, parts=names, unfinished=unfinished, **how)
+    scored = scfgc.score_parts(found, labels) if labels or has_true_parts(found) else None
+    if as_map:
+        found.save_geojson(as_map)
+    else:
+        records = found.fix_records() if per_fix else (part.fields for part in found)
+        give_results(records, describe, as_json, output)
+    if not found:
+        note("no part was found")
+    if scored:
+        _show_scores(scored)
+    if plot:
+        scfgc.plot_parts(found, plot)
+
+
+def _describe_fix(record: Record) -> str:
+    if "reason" in record:
+        return describe_part(record)
+    name = " ".join(str(record[key]) for key in ("id", "sensor") if key in record)
+    part = f"{record['part']} {record['probability']:.3f}" if record["part"] else "no part"
+    return f"{name}: {record['time']} {part}"
+
+
+def _show_scores(scores: "scfgc.PartScores") -> None:
+    note(f"accuracy: {scores.right} of {scores.total} ({scores.accuracy:.1%})")
+    rows = (
+        (name, describe_rate(each.precision), describe_rate(each.recall), *each)
+        for name, each in scores.parts.items()
+    )
+    note(table([("part", "precision", "recall", "labelled", "found", "correct"), *rows]))
+    note(f"edit score: {scores.edit:.1%}")
+    note(f"F1 at an overlap of 0.5: {scores.f1:.1%}")
