@@ -9,10 +9,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Protocol, TypeAlias
 
 from ...runtime.errors import InputError, option
+from ..delimiters import HEAD_CHARACTERS
 from ..opening import File, decode, display_name, read_bytes
 from ..results import Record, Results
 from .options import AS_SAVED, TrackOptions
-from .sniffing import PARQUET_MAGIC
+from .sniffing import IGC_FIX, PARQUET_MAGIC
 from .track import Track
 
 if TYPE_CHECKING:
@@ -41,8 +42,9 @@ def read_tracks(source: TrackSource, options: TrackOptions = AS_SAVED) -> Result
     if isinstance(given, list | tuple) and all(isinstance(each, Track) for each in given):
         return Results(_as_read(given, options), _point_records)
     is_file = isinstance(source, str | os.PathLike | bytes)
-    table = _from_file(given, options) if is_file else frames.from_memory(source)
-    return Results(assembly.assemble(table, options), _point_records)
+    read = _from_file if is_file else lambda source, _: frames.from_memory(source)
+    # The table gets no name here, so that it is freed as soon as it has been read.
+    return Results(assembly.assemble(read(given, options), options), _point_records)
 
 
 def _as_read(tracks: Sequence[Track], options: TrackOptions) -> Sequence[Track]:
@@ -67,7 +69,7 @@ def _point_records(track: Track, _: int) -> list[Record]:
 
 
 def _from_file(file: File, options: TrackOptions) -> Table:
-    from . import delimited, frames, geojson, markup
+    from . import delimited, frames, geojson, igc, markup
 
     name = display_name(file)
     if not isinstance(file, bytes) and os.path.isdir(file):  # noqa: PTH112 (Path.is_dir can raise)
@@ -77,7 +79,10 @@ def _from_file(file: File, options: TrackOptions) -> Table:
         return frames.read_parquet(data, name)
     if re.match(rb"(\xef\xbb\xbf)?\s*<[?!a-z]|\xff\xfe<\0", data):  # XML names its own encoding
         return markup.read_xml(data, name)
+    if IGC_FIX.search(data, 0, HEAD_CHARACTERS):
+        return igc.read_igc(data, name)
     text = decode(data, name)
+    del data  # A large file's bytes need not wait beside its text.
     if not text or text.isspace():
         raise InputError(f"{name}: the file is empty. Give one with positions")
     if re.match(r"\s*\{", text):

@@ -26,8 +26,10 @@ def _patterns(*dates: str) -> list[str]:
     return [*map("".join, timed), *dates]
 
 
+_ISO = _patterns("%Y-%m-%d")
 _PLAIN = [
-    *_patterns("%Y-%m-%d", "%Y/%m/%d", "%Y.%m.%d", "%d.%m.%Y", "%d.%m.%y"),
+    *_ISO,
+    *_patterns("%Y/%m/%d", "%Y.%m.%d", "%d.%m.%Y", "%d.%m.%y"),
     *_patterns("%d %B %Y", "%d-%B-%Y", "%d-%B-%y", "%B %d, %Y", "%B %d %Y"),
     *["%Y%m%dT%H%M%S%.f%#z", "%Y%m%dT%H%M%S%.f", "%Y%m%d%H%M%S", "%Y%m%d %H:%M:%S%.f"],
 ]
@@ -67,7 +69,7 @@ def read_times(
 
 def settled_format(clock: Clock, options: TrackOptions) -> str | None:
     """Return the `time_format` under which any later row is read as the first was."""
-    if clock.kind == "number":
+    if clock.kind == "number" and not clock.counts_frames:
         return next(unit for unit, ticks in _TICKS.items() if ticks == clock.ticks_per_second)
     return clock.pattern if clock.pattern in _DAY_FIRST + _MONTH_FIRST else options.time_format
 
@@ -75,6 +77,12 @@ def settled_format(clock: Clock, options: TrackOptions) -> str | None:
 def _counted(table: Table, column: str, options: TrackOptions) -> tuple[pl.Series, Clock]:
     """Numbers stand as they are, unless the option, the header or their size gives a unit."""
     values = finite_numbers(table, column, options)
+    if options.fps or (
+        not options.time_format and (table.counts_frames or "frame" in column.lower())
+    ):
+        return values / (options.fps or 1), Clock(
+            "number", options.fps or 1, counts_frames=True, has_seconds=bool(options.fps)
+        )
     in_header = re.search(r"(?:[\W_]|time|stamp)([mun]s)\W*$", column.lower())
     if unit := options.time_format or (in_header and in_header[1]):
         ticks = _TICKS[unit]
@@ -109,7 +117,7 @@ def _dates(
             seconds, used = _parse(text, [])
         problem = f"does not fit {_format(pattern)}. Give a strftime pattern that it fits"
     else:
-        seconds, used = _parse(text, _PLAIN[:1])
+        seconds, used = _parse(text, _ISO)
         if seconds.null_count() > text.null_count():
             seconds, used = _any_spelling(table, column, _tidied(text))
         problem = (
@@ -162,7 +170,7 @@ def _parse(text: pl.Series, patterns: list[str]) -> tuple[pl.Series, dict[str, i
 
 
 def _apply(text: pl.Series, pattern: str) -> pl.Series:
-    moments = text.str.to_datetime(pattern, time_unit="us", strict=False, cache=False)
+    moments = text.str.to_datetime(pattern, time_unit="us", strict=False)
     plausible = moments.dt.year().is_between(1000, 9998)  # %Y would take the 20 of 30/06/20
     return _seconds(moments).set(~plausible.fill_null(False), None)
 
