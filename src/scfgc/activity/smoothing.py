@@ -8,15 +8,18 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ..formats.results import Record
+from ..formats.results import Record, Results
+from ..formats.sequences import Id
 from ..runtime.alphabet import Likelihoods
 from ..runtime.tables import Floats
+from ..segmenting.outlines import Occurrence
+from ..segmenting.parts import Part, as_parts, in_steps, running_totals
 from .estimates import OK, RESTARTED, SKIPPED, Estimate
 from .filtering import Filter
 from .wrappers import Wrapper
 
 
-class Part(NamedTuple):
+class Run(NamedTuple):
     """One true terminal, over the steps from `start` up to `stop`."""
 
     terminal: str
@@ -30,7 +33,7 @@ class Segment(NamedTuple):
     activity: str
     start: int
     stop: int
-    parts: list[Part]
+    parts: list[Run]
 
 
 @dataclass(eq=False)
@@ -52,13 +55,26 @@ class Segmentation:
                 self.names, label if seen else None, status, row.tolist() if seen else None
             )
 
+    def as_parts(
+        self, id: Id = 1, extent: Callable[[int, int], Record] = in_steps
+    ) -> Results[Part]:
+        """Return the segments as rows of the table of parts, whose steps count from 1."""
+        totals = dict(zip(self.names, running_totals(self.posterior).T, strict=True))
+        occurrences = (Occurrence(*each[:3]) for each in self.segments)
+        parts = as_parts(id, occurrences, lambda name, step: totals[name][step], extent)
+        return Results(parts, Part.records)
+
     def segment_fields(self) -> Iterator[Record]:
-        """Yield each step's segment, counted from 1, and its true terminal."""
-        nothing: Record = {"segment": None, "terminal": None}
+        """Yield each step's segment, counted from 1, its true terminal, and its part's keys."""
+        nothing: Record = dict.fromkeys(("segment", "terminal", "part", "probability"))
         fields = [nothing] * len(self.statuses)
         for number, segment in enumerate(self.segments, 1):
+            chances = self.posterior[:, self.names.index(segment.activity)]
             for terminal, start, stop in segment.parts:
-                fields[start:stop] = [{"segment": number, "terminal": terminal}] * (stop - start)
+                same = {"segment": number, "terminal": terminal, "part": segment.activity}
+                fields[start:stop] = [
+                    same | {"probability": p} for p in chances[start:stop].tolist()
+                ]
         return (
             nothing if s == SKIPPED else own for own, s in zip(fields, self.statuses, strict=True)
         )
@@ -105,7 +121,7 @@ def _segments(
     terminals = [wrapper.alphabet.terminals[source] for source in wrapper.sources]
     for node in tree.root.children:
         parts = [
-            Part(terminals[index[leaf.label]], at[leaf.start], at[leaf.stop - 1] + 1)
+            Run(terminals[index[leaf.label]], at[leaf.start], at[leaf.stop - 1] + 1)
             for leaf in node.children
             if leaf.start < leaf.stop
         ]

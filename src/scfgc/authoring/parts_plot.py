@@ -108,7 +108,7 @@ def _draw_target(
     panels = [row.add_subplot(grid[0, 1] if timeline else grid[0, :])]
     panels += [row.add_subplot(grid[at, 1], sharex=panels[0]) for at in range(1, len(ratios))]
     scale = _time_axis(panels[-1], timeline)
-    bounds = timeline.tracklets.times * scale if timeline else np.arange(target.steps + 1) + 0.5
+    bounds = timeline.tracklets.times * scale if timeline else np.arange(0.5, target.steps + 1, dtype=np.float64)
     panels[0].set_xlim(bounds[0], bounds[-1])
     _draw_bars(panels[0], target, names, palette, bounds)
     for axes, own in zip(panels[1:], series, strict=True):

@@ -1,3 +1,4 @@
+from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 from operator import itemgetter
@@ -14,7 +15,8 @@ from ..runtime.errors import InputError
 from . import options
 from .common import give_results, one_input
 from .console import flushing, note, progress, table
-from .wording import describe_chances
+from .positions import Positions, with_option_groups
+from .wording import describe_chances, describe_part, describe_rate, split_names
 
 ActivityNames = Annotated[
     str | None,
@@ -26,10 +28,12 @@ ActivityNames = Annotated[
 ]
 
 
+@with_option_groups
 def activities(
     grammar: options.Grammar,
     source: options.Input = None,
     text: options.Text = None,
+    *,
     names: ActivityNames = None,
     method: Annotated[
         Literal["interpolation", "exact"] | None,
@@ -48,6 +52,10 @@ def activities(
     unfinished: Annotated[
         bool, Option("--unfinished", help="With --smooth: the last activity may go on.")
     ] = False,
+    per_part: Annotated[
+        bool,
+        Option("--per-part", help="With --smooth: give a row for each segment, as `segment` does."),
+    ] = False,
     live: options.Live = False,
     ids: Annotated[
         list[str] | None, Option("--id", help="Read only this id. It may be repeated.")
@@ -57,13 +65,14 @@ def activities(
         Option(metavar="FILE", help="Score against intervals: CSV of id, activity, start, stop."),
     ] = None,
     plot: options.Plot = None,
+    positions: Positions,
     beam: options.Beam = None,
     as_json: options.Json = False,
     output: options.Output = None,
 ) -> None:
-    """Say which activity is under way at each step of symbols, or of CAVIAR's XML."""
+    """Say which activity is under way at each step of symbols, positions or CAVIAR's XML."""
     from ..activity.scoring import with_owners
-    from ..formats.streams import Piece, read_live, read_streams
+    from ..workflows.pieces import follow_pieces, read_pieces
     from ..workflows.recognising import Recorder, with_ids
 
     if smooth and (live or beam or method == "interpolation"):
@@ -72,9 +81,11 @@ def activities(
         )
     if unfinished and not smooth:
         raise InputError("--unfinished goes with --smooth: the other methods never assume an end")
+    if per_part and not smooth:
+        raise InputError("--per-part goes with --smooth: the other methods do not segment")
     check_output(output, [grammar, source, labels], WRITERS)
     check_output(plot, [source], PLOT_SUFFIXES)
-    one_input(source, text)
+    given, reading = one_input(source, text), (positions.options, positions.stepping())
     recogniser = scfgc.Recogniser(
         grammar,
         split_names(names),
@@ -86,30 +97,32 @@ def activities(
     if len(recogniser.names) == 1 and names is None:
         note("warning: the start symbol has one alternative; name others with --activities")
     labelled = scfgc.read_intervals(labels, recogniser.names) if labels else []
-    for_people, symbols = not (as_json or output), recogniser.sensor_model.alphabet
+    for_people = not (as_json or output)
     recorder = Recorder(recogniser, smooth, unfinished, not for_people, bool(labels or plot))
     records: Iterable[Record]
     if live and source:
-        records = recorder.records(flushing(with_ids(read_live(source, symbols.index), ids or ())))
+        records = recorder.records(
+            flushing(with_ids(follow_pieces(recogniser, source, *reading), ids or ()))
+        )
     else:
-        inline = text is not None and [Piece(1, {None: symbols.steps(text)})]
-        pieces = list(with_ids(inline or read_streams(source or "", symbols.index), ids or ()))
+        pieces = list(with_ids(read_pieces(recogniser, given, *reading), ids or ()))
         steps = sum(piece.length for piece in pieces)
         records = progress(recorder.records(pieces), steps, "steps")
-    if smooth and for_people:
+    if per_part:
+        deque(records, maxlen=0)
+        give_results((part.fields for part in recorder.parts), describe_part, as_json, output)
+    elif smooth and for_people:
         give_results(_by_segment(records), _describe_segment, as_json, output)
     else:
         give_results(records, _describe_step, as_json, output)
     histories = list(recorder.histories.values())
-    labelled = with_owners((e for e in labelled if not ids or e.id in (None, *ids)), histories)
+    labelled = with_owners(
+        (e for e in labelled if not ids or e.id in (None, *ids)), [each.id for each in histories]
+    )
     if labels:
         _show_scores(histories, labelled)
     if plot:
         scfgc.plot_timeline(histories, plot, labelled)
-
-
-def split_names(names: str | None) -> list[str] | None:
-    return None if names is None else names.replace(",", " ").split()
 
 
 def _numbers(weights: str | None) -> list[float] | None:
@@ -127,7 +140,8 @@ def _when(first: Record, last: Record) -> str:
         if "start" in first
         else ("step", first["step"], last["step"])
     )
-    return f"{unit} {start}" if start == stop else f"{unit}s {start}-{stop}"
+    since = f" ({first['time']})" if first.get("time", start) != start else ""
+    return (f"{unit} {start}" if start == stop else f"{unit}s {start}-{stop}") + since
 
 
 def _describe_step(record: Record) -> str:
@@ -162,7 +176,7 @@ def _describe_segment(segment: Record) -> str:
 
 def _show_scores(histories: "list[scfgc.History]", labelled: "list[scfgc.Interval]") -> None:
     rows: list[Sequence[object]] = [
-        (name, *("-" if rate is None else f"{rate:.1%}" for rate in (s.precision, s.recall)), *s)
+        (name, describe_rate(s.precision), describe_rate(s.recall), *s)
         for name, s in scfgc.score_activities(histories, labelled).items()
     ]
     if rows:

@@ -5,8 +5,9 @@ from typer import Option
 from ..formats.files import check_output
 from ..runtime.errors import InputError
 from . import options
-from .activities import ActivityNames, split_names
+from .activities import ActivityNames
 from .common import give_text
+from .wording import split_names
 
 
 def compile(

@@ -32,13 +32,15 @@ def spot(
     output: options.MapOutput = None,
 ) -> None:
     """Find shapes of any size inside long tracks."""
+    from ..workflows.targets import read_positions
+
     as_map = output if output and output.suffix.lower() == ".geojson" else None
     check_output(output, [source], [*WRITERS, ".geojson"])
     check_output(plot, [source], PLOT_SUFFIXES)
     if scheduler and (plot or as_map):
         raise InputError("--scheduler takes no --plot and writes no GeoJSON")
     loaded, how = scfgc.load_models(models), reading.options
-    tracks = None if scheduler else scfgc.read_tracks(source, how)
+    tracks = None if scheduler else read_positions(loaded, source, how)
     if as_map and tracks and tracks[0].lonlat is None:
         raise InputError("GeoJSON needs latitude and longitude: write .csv, .jsonl or .parquet")
     finds = scfgc.spot(

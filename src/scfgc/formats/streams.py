@@ -1,13 +1,14 @@
 """The input of `activities`: streams of steps from symbol files or CAVIAR, whole or live."""
 
 import re
-from collections.abc import Container, Iterator
+from collections.abc import Callable, Container, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain
 
 from ..runtime.errors import InputError, option
 from .caviar import read_actions, running_as_walking
 from .opening import File, display_name, read_lines, rereadable
+from .results import Record
 from .sequences import Id, Target, group_targets, parse_lines
 
 _XML = re.compile(r"\s*<(\?xml|!|dataset)")
@@ -20,6 +21,9 @@ class Piece(Target):
     # For CAVIAR, each step's first and last frame.
     frames: list[tuple[int, int]] | None = None
     ends: bool = True
+    # For positions: each step's start as the input writes times, and the keys of a run of steps.
+    times: Sequence[str | int | float] | None = None
+    extent: Callable[[int, int], Record] | None = None
 
 
 def read_streams(source: File, symbols: Container[str]) -> list[Piece]:
@@ -36,9 +40,11 @@ def read_streams(source: File, symbols: Container[str]) -> list[Piece]:
     return pieces
 
 
-def read_live(source: File, symbols: Container[str]) -> Iterator[Piece]:
+def read_live(
+    source: File, lines: Iterator[tuple[int, str]], symbols: Container[str]
+) -> Iterator[Piece]:
     """Yield each line as it arrives. Lines append by id, and those without one are one stream."""
-    first, lines = peek(source, live=True)
+    first, lines = _with_first(lines)
     if _XML.match(first):
         raise InputError(
             f"{display_name(source)} is XML, which is read whole: leave out {option('live')}"
@@ -58,6 +64,9 @@ def read_live(source: File, symbols: Container[str]) -> Iterator[Piece]:
 
 def peek(source: File, live: bool = False) -> tuple[str, Iterator[tuple[int, str]]]:
     """Return the first line, and all the lines."""
-    lines = read_lines(source, live)
+    return _with_first(read_lines(source, live))
+
+
+def _with_first(lines: Iterator[tuple[int, str]]) -> tuple[str, Iterator[tuple[int, str]]]:
     first = next(lines, None)
     return (first[1], chain([first], lines)) if first else ("", lines)

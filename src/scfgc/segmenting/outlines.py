@@ -142,9 +142,10 @@ class Outline:
                 each.parent = holders[-1].name if holders else outside
                 around = [other for other in around if other.start < each.stop] + [each]
                 kept.append(each)
-        self._ended[recursion.earlier :] = sorted(kept[::-1], key=lambda each: each.stop)
+        kept.reverse()
+        self._ended[recursion.earlier :] = sorted(kept, key=lambda each: each.stop)
 
 
 def outer_first(occurrences: list[Occurrence]) -> list[Occurrence]:
     """Put what `take` gave in order of start."""
-    return sorted(occurrences[::-1], key=lambda each: (each.start, -each.stop))
+    return sorted(occurrences, key=lambda each: (-each.start, each.stop))[::-1]

@@ -8,7 +8,7 @@ that overlap, the ones with the highest total score are kept.
 from bisect import bisect_right
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -82,6 +82,11 @@ class Spotter:
                 f"there is no model {background!r} to be the background: there are {', '.join(models)}"
             )
         self.models, self.min_score, self.ring = models, min_score, Ring.of(models.values())
+        if not self.ring.directions or self.ring.step or self.ring.every:
+            raise InputError(
+                "`spot` looks for shapes of any size, so its models need `%directions` and no "
+                "`%step` or `%every`: use `segment` for this grammar"
+            )
         self.background = background or (BACKGROUND if BACKGROUND in models else None)
         if set(models) == {self.background}:
             raise InputError("the set has only its background model: there is nothing to look for")
@@ -97,7 +102,9 @@ class Spotter:
             return [] if target.doubt else [*_as_finds(target, chosen)]
 
         tally = Tally()
-        for found in in_order(lambda own: [(t, finds_in(t)) for t in follow(own)], targets, jobs):
+        for found in in_order(
+            lambda own: [(t, finds_in(t)) for t in follow(own, self.ring.measures)], targets, jobs
+        ):
             for target, _ in found:
                 tally.add(target.id, target.repairs)
                 if target.doubt:
@@ -166,7 +173,7 @@ class Spotter:
             part = cut_into_steps(stretch, self.ring, Stepping())
             if 0 < part.at_rest < _RESTING:
                 # Any heading can be seen as a stop, so a shape could hide its missing parts in one.
-                part = cut_into_steps(stretch, Ring(self.ring.directions), Stepping())
+                part = cut_into_steps(stretch, replace(self.ring, still=None), Stepping())
             if part.reason:
                 continue
             steps = self._read(part)

@@ -7,15 +7,19 @@ from functools import cached_property
 from itertools import count
 from typing import Generic, TypeVar
 
+import numpy as np
+
 from ..formats.opening import File, display_name
 from ..formats.sequences import Id, parse_lines
 from ..formats.streams import peek
 from ..formats.tracks import AS_SAVED, TrackOptions
 from ..formats.tracks.sniffing import starts_table
-from ..formats.tracks.track import Fix
+from ..formats.tracks.track import Clock, Fix
 from ..runtime.alphabet import Observations
 from ..runtime.errors import InputError, option, warn
 from ..runtime.models import ModelSet
+from ..runtime.tables import Floats
+from ..segmenting.parts import nearest_places
 from ..tracking.cutting import Stepping, Steps
 from ..tracking.live import Follower
 from ..tracking.ring import Ring
@@ -35,8 +39,8 @@ class Arrivals(ABC, Generic[Result]):
         self._rows = count(1)
 
     @abstractmethod
-    def add_steps(self, id: Id, steps: Observations, sensor: str | None = None) -> list[Result]:
-        """Read a target's next symbols."""
+    def _follow_symbols(self, file: File, lines: Iterator[tuple[int, str]]) -> Iterator[Result]:
+        """Read the lines of an input that does not hold positions."""
 
     @abstractmethod
     def _parse(self, follower: Follower, steps: Steps) -> list[Result]:
@@ -49,10 +53,6 @@ class Arrivals(ABC, Generic[Result]):
     @abstractmethod
     def _conclude(self, id: Id, reason: str | None) -> list[Result]:
         """Release a target. `reason` says why its positions cannot be used, if they cannot."""
-
-    @abstractmethod
-    def _drop(self, id: Id) -> list[Result]:
-        """Release a line that has no id, and so can get no more steps."""
 
     def add_position(
         self,
@@ -109,21 +109,10 @@ class Arrivals(ABC, Generic[Result]):
             options = options_for(self.models, options)
             for fix in read_arriving(next(lines)[1], lines, display_name(file), options):
                 yield from self._add_fix(fix)
+            while self._followers:
+                yield from self.finish(next(iter(self._followers)))
         else:
             yield from self._follow_symbols(file, lines)
-        while self._followers:
-            yield from self.finish(next(iter(self._followers)))
-
-    def _follow_symbols(self, file: File, lines: Iterator[tuple[int, str]]) -> Iterator[Result]:
-        for line in parse_lines(lines, file, self.models.alphabet.index, live=True):
-            try:
-                yield from self.add_steps(line.id, line.steps, line.sensor)
-            except InputError as error:
-                warn(f"skipped {display_name(file)}:{line.number}: {error.template}")
-            if line.end:
-                yield from self.finish(line.id)
-            elif line.anonymous:
-                yield from self._drop(line.id)
 
     @cached_property
     def _ring(self) -> Ring:
@@ -153,3 +142,39 @@ class Arrivals(ABC, Generic[Result]):
         for fix in strangers:
             results += self._pass_on(fix._replace(id=f"{follower.id}#2"))
         return results
+
+    def _sensors_of(self, follower: Follower, steps: Steps) -> dict[str | None, Floats]:
+        tables = self._ring.spread(steps.likelihoods, steps.known, self.models.alphabet)
+        return dict(zip(follower.sensors, tables, strict=True))
+
+    def _timing(self, follower: Follower, steps: Steps) -> tuple[Clock | None, Floats]:
+        """Return the target's clock, if it has one, and the fixes' times at the steps' bounds."""
+        fixes = [fix for window in follower.sensors.values() for fix in window.fixes]
+        if fixes[0].time is None:
+            return None, steps.times
+        times = np.unique(np.array([fix.time for fix in fixes], float))
+        clock = fixes[0].like.clock if fixes[0].like else Clock()
+        return clock, times[nearest_places(times, steps.times)]
+
+
+class TargetsByLine(Arrivals[Result]):
+    """Lines of symbols append by id, and a line with no id is a target of its own."""
+
+    @abstractmethod
+    def add_steps(self, id: Id, steps: Observations, sensor: str | None = None) -> list[Result]:
+        """Read a target's next symbols."""
+
+    @abstractmethod
+    def _drop(self, id: Id) -> list[Result]:
+        """Release a target that has no id, and so can get no more steps."""
+
+    def _follow_symbols(self, file: File, lines: Iterator[tuple[int, str]]) -> Iterator[Result]:
+        for line in parse_lines(lines, file, self.models.alphabet.index, live=True):
+            try:
+                yield from self.add_steps(line.id, line.steps, line.sensor)
+            except InputError as error:
+                warn(f"skipped {display_name(file)}:{line.number}: {error.template}")
+            if line.end:
+                yield from self.finish(line.id)
+            elif line.anonymous:
+                yield from self._drop(line.id)

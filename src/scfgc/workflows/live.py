@@ -11,11 +11,11 @@ from ..runtime.fusion import POOLS
 from ..runtime.live import ModelStream
 from ..tracking.cutting import Stepping, Steps
 from ..tracking.live import Follower
-from .arrivals import Arrivals
+from .arrivals import TargetsByLine
 from .classifying import TargetResult
 
 
-class LiveClassifier(Arrivals[TargetResult]):
+class LiveClassifier(TargetsByLine[TargetResult]):
     """Each report returns a result for each step that it completes, and each target that it ends.
 
     The last result of `finish` is the target's finished one.
@@ -57,8 +57,8 @@ class LiveClassifier(Arrivals[TargetResult]):
 
     def _parse(self, follower: Follower, steps: Steps) -> list[TargetResult]:
         """A step gets a result for each sensor that saw it."""
-        stream, results = self._stream(follower.id), []
-        tables = self._ring.spread(steps.likelihoods, steps.known, self.models.alphabet)
+        stream, results = self._stream(follower.id), list[TargetResult]()
+        tables = self._sensors_of(follower, steps).values()
         # Sensors take turns a step at a time, so that each result has them all up to its step.
         stride = len(steps.unseen) if len(tables) == 1 else 1
         for at in range(0, len(steps.unseen), stride):

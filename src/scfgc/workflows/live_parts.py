@@ -1,9 +1,6 @@
 """Segments many targets at once, while their reports arrive."""
 
 from collections.abc import Iterable, Iterator
-from typing import Any
-
-import numpy as np
 
 from ..compiler.loading import GrammarLike, load_models
 from ..formats.opening import File
@@ -13,16 +10,16 @@ from ..formats.tracks.track import Clock
 from ..runtime.alphabet import Observations
 from ..runtime.errors import InputError, option, warn
 from ..segmenting.live import LiveDivision, can_settle
-from ..segmenting.parts import Part, nearest_places
+from ..segmenting.parts import Part
 from ..segmenting.segmenter import Segmenter
 from ..tracking.cutting import Stepping, Steps
 from ..tracking.live import Follower
-from .arrivals import Arrivals
+from .arrivals import TargetsByLine
 
 DEFAULT_LAG = 1000
 
 
-class LiveSegmenter(Arrivals[Part]):
+class LiveSegmenter(TargetsByLine[Part]):
     """Each report returns the parts that it settles. No step waits for more than `lag` others."""
 
     def __init__(
@@ -66,17 +63,9 @@ class LiveSegmenter(Arrivals[Part]):
             yield from self.finish(next(iter(self._divisions)))
 
     def _parse(self, follower: Follower, steps: Steps) -> list[Part]:
-        parser, windows = self._segmenter.parser, follower.sensors.values()
-        tables = self._ring.spread(steps.likelihoods, steps.known, parser.alphabet)
-        fused = parser.alphabet.weigh(parser.fuse(dict(zip(follower.sensors, tables, strict=True))))
-        fixes = [fix for window in windows for fix in window.fixes]
-        if fixes[0].time is None:
-            return self._division(follower.id).extend(fused, steps.sizes)
-        clock = fixes[0].like.clock if fixes[0].like else Clock()
-        division = self._division(follower.id, clock)
-        heard: Any = [fix.time for fix in fixes]
-        times = np.unique(heard)
-        return division.extend(fused, steps.sizes, times[nearest_places(times, steps.times)])
+        parser, (clock, times) = self._segmenter.parser, self._timing(follower, steps)
+        fused = parser.alphabet.weigh(parser.fuse(self._sensors_of(follower, steps)))
+        return self._division(follower.id, clock).extend(fused, steps.sizes, times)
 
     def _length(self, id: Id) -> int:
         return self._divisions[id].length if id in self._divisions else 0

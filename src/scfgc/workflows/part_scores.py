@@ -125,7 +125,9 @@ def _by_intervals(parts: Parts, labels: Iterable[Interval]) -> Iterator[tuple[In
 
 def _stamps(track: Track) -> Floats:
     """Return the fixes' times as a file of intervals has them."""
-    return track.rows + 0.0 if track.time is None else track.time * track.clock.ticks_per_second
+    if track.time is None:
+        return track.rows.astype(np.float64)
+    return track.time * track.clock.ticks_per_second
 
 
 def _found(target: Segmented, names: list[str], among: set[str]) -> Indices:

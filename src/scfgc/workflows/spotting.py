@@ -8,11 +8,13 @@ from pathlib import Path
 from ..compiler.loading import Location, ModelsLike, load_models
 from ..formats.features import line_feature, write_features
 from ..formats.results import Results
-from ..formats.tracks import AS_SAVED, Track, TrackOptions, TrackSource, read_tracks
+from ..formats.tracks import AS_SAVED, Track, TrackOptions, TrackSource
 from ..runtime.errors import InputError
 from ..tracking.following import by_target
+from ..tracking.samples import check_input
 from ..tracking.spotting import MIN_SCORE, Find, Spotter
 from .progress import Progress, quietly
+from .targets import options_for, read_positions
 
 
 class Finds(Results[Find]):
@@ -46,8 +48,13 @@ def spot(
         from .cluster import run_on_cluster
 
         job = partial(_on_worker, partial(spot, models, background=background, min_score=min_score))
-        return Finds(run_on_cluster(job, source, options, scheduler), [*spotter.finders], ())
-    targets = by_target(tracks := read_tracks(source, options))
+        return Finds(
+            run_on_cluster(job, source, options_for(models, options), scheduler),
+            [*spotter.finders],
+            (),
+        )
+    targets = by_target(tracks := read_positions(models, source, options))
+    check_input(tracks, spotter.ring.measures, needs_seconds=False)
     found = progress(spotter.spot_all(targets, jobs), len(targets), "targets")
     return Finds((find for own in found for find in own), [*spotter.finders], tracks)
 
