@@ -153,7 +153,7 @@ def test_bad_intervals(write, text, message):
         (["--unfinished"], "goes with --smooth"),
         (["--weights", "a,b"], "numbers and commas"),
         (["--id", "9"], "no id '9'"),
-        (["--plot", "p.gif"], "cannot write that format"),
+        (["--plot", "p.gif"], "end p.gif in .png or .svg or .pdf"),
         (["--labels", "anyone.csv"], "add an id column"),
         (["--labels", "stranger.csv"], "id '7', which the input lacks"),
         (["--labels", "anyone.csv", "-o", "anyone.csv"], "is an input"),
