@@ -31,7 +31,7 @@ def shell(command):
 
 
 @pytest.mark.parametrize(
-    "name", ["README.md", "docs/tutorial.md", "docs/python.md", "docs/recipes.md"]
+    "name", ["README.md", "docs/tutorial.md", "docs/parts.md", "docs/python.md", "docs/recipes.md"]
 )
 def test_examples(name, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)

@@ -8,6 +8,7 @@ if __name__ == "__main__":
     import activities
     import drawing
     import parsing
+    import parts
     import scale
 
     if not parsing.WORKLOADS.is_dir():
@@ -16,3 +17,4 @@ if __name__ == "__main__":
     scale.main()
     activities.main()
     drawing.main()
+    parts.main()

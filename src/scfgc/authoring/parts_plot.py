@@ -6,7 +6,7 @@ from datetime import UTC
 from typing import Any, NamedTuple
 
 import numpy as np
-from matplotlib import dates, patheffects
+from matplotlib import dates
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from matplotlib.colors import hsv_to_rgb, to_rgba_array
@@ -20,6 +20,7 @@ from ..runtime.errors import InputError, counted, warn
 from ..runtime.tables import Floats, Measure
 from ..segmenting.parts import nearest_places
 from ..tracking.arrays import Indices
+from ..tracking.tracklets import Tracklets
 from ..workflows.segmented import NO_PART, Segmented, Timeline
 from ..workflows.segmenting import Parts
 from .figures import drawing
@@ -30,7 +31,7 @@ _WIDTH, _MAP_INCHES, _PANEL_INCHES, _BAR_INCHES = 14.0, 5.5, 1.4, 0.3
 # Neighbours differ in lightness as well as hue, for readers who see few hues.
 _COLOURS = ("#0072b2", "#e66100", "#009e73", "#cc33aa", "#e6b800", "#56b4e9", "#7a3b10", "#222222")
 _GREY, _INK = "0.75", "0.15"
-_HALO: Any = [patheffects.withStroke(linewidth=2.5, foreground="white")]
+_BACKING = {"facecolor": "white", "alpha": 0.6, "linewidth": 0, "pad": 0.5}
 _DAY = 86_400
 
 
@@ -77,7 +78,7 @@ def _palette(count: int) -> Floats:
 
 
 def _series(timeline: Timeline, measures: Sequence[Measure]) -> Iterator[_Series]:
-    """The altitude is shown if it is known, and the speed if there is nothing else."""
+    """Beside the measures come the heading, if the grammar reads it, and the altitude or speed."""
     tracklets = timeline.tracklets
     middles, steps = (tracklets.times[1:] + tracklets.times[:-1]) / 2, np.arange(len(tracklets))
     for measure, values in zip(measures, tracklets.values, strict=True):
@@ -86,6 +87,8 @@ def _series(timeline: Timeline, measures: Sequence[Measure]) -> Iterator[_Series
         edges = [edge / size for edge in measure.edges]
         yield _Series(title, middles, values / size, steps, edges, measure.bands)
     track, fixes, at = next(timeline.fixes())
+    if tracklets.ring.directions:
+        yield _Series("heading (deg)", middles, _headings(tracklets, middles), steps)
     has_heights = track.altitude is not None and np.isfinite(track.altitude).any()
     if track.altitude is not None and has_heights and all(m.source != "altitude" for m in measures):
         times = middles[at] if track.time is None else track.time[fixes]
@@ -95,6 +98,25 @@ def _series(timeline: Timeline, measures: Sequence[Measure]) -> Iterator[_Series
     elif not measures:
         speeds = tracklets.sizes[0] / np.maximum(np.diff(tracklets.times), 1e-9)
         yield _Series("speed" + " (m/s)" * (track.lonlat is not None), middles, speeds, steps)
+
+
+def _headings(tracklets: Tracklets, times: Floats) -> Floats:
+    """The line breaks at rest, and where it passes north."""
+    velocity = np.interp(times, tracklets.motion.time, tracklets.motion.estimate.velocity)
+    degrees = np.degrees(np.arctan2(velocity.real, velocity.imag)) % 360
+    wraps = np.abs(np.diff(degrees, prepend=degrees[0])) > 180
+    return np.where(wraps | (tracklets.sizes[0] == 0), np.nan, degrees)
+
+
+def _is_in_metres(timeline: Timeline) -> bool:
+    """x and y count as metres once a grammar gives a unit of length or speed."""
+    ring = timeline.tracklets.ring
+    by_measure = any(m.unit and m.source in ("speed", "distance") for m in ring.measures)
+    return (
+        timeline.tracks[0].lonlat is not None
+        or by_measure
+        or bool(ring.step and not ring.step.bare)
+    )
 
 
 def _draw_target(
@@ -108,7 +130,11 @@ def _draw_target(
     panels = [row.add_subplot(grid[0, 1] if timeline else grid[0, :])]
     panels += [row.add_subplot(grid[at, 1], sharex=panels[0]) for at in range(1, len(ratios))]
     scale = _time_axis(panels[-1], timeline)
-    bounds = timeline.tracklets.times * scale if timeline else np.arange(0.5, target.steps + 1, dtype=np.float64)
+    bounds = (
+        timeline.tracklets.times * scale
+        if timeline
+        else np.arange(0.5, target.steps + 1, dtype=np.float64)
+    )
     panels[0].set_xlim(bounds[0], bounds[-1])
     _draw_bars(panels[0], target, names, palette, bounds)
     for axes, own in zip(panels[1:], series, strict=True):
@@ -134,7 +160,7 @@ def _time_axis(axes: Axes, timeline: Timeline | None) -> float:
         axes.set_xlabel("frame" if clock.counts_frames else "time")
         return clock.ticks_per_second
     first, last = timeline.tracklets.times[[0, -1]]
-    pattern = "%d %b %H:%M" if last - first > _DAY else "%H:%M" + ":%S" * int(last - first < 600)
+    pattern = "%d %b %H:%M" if last - first > _DAY else "%H:%M" + ":%S" * int(last - first < 300)
     calendar: Any = dates
     axes.xaxis.set_major_locator(calendar.AutoDateLocator(UTC, minticks=4, maxticks=9))
     axes.xaxis.set_major_formatter(calendar.DateFormatter(pattern, UTC))
@@ -205,7 +231,13 @@ def _draw_map(axes: Axes, timeline: Timeline, colours: Floats) -> None:
     metres = f"{length / 1000:g} km" if length >= 1000 else f"{length:g} m"
     x, y = box.x0, box.y0 - wanted / 4
     axes.plot([x, x + length], [y, y], color=_INK, linewidth=2, marker="|", markersize=7)
-    _write(axes, metres if on_globe else f"{length:g}", (x + length / 2, y), (0, -13), ha="center")
+    _write(
+        axes,
+        metres if _is_in_metres(timeline) else f"{length:g}",
+        (x + length / 2, y),
+        (0, -13),
+        ha="center",
+    )
     if on_globe:
         axes.text(0.98, 0.98, "↑\nN", transform=axes.transAxes, ha="center", va="top", fontsize=11)
 
@@ -230,4 +262,4 @@ def _mark_times(axes: Axes, timeline: Timeline, clock_axes: Axes, scale: float) 
 
 
 def _write(axes: Axes, text: str, place: Any, offset: tuple[int, int], **style: Any) -> None:
-    axes.annotate(text, place, offset, textcoords="offset points", path_effects=_HALO, **style)
+    axes.annotate(text, place, offset, textcoords="offset points", bbox=_BACKING, **style)

@@ -26,6 +26,8 @@ from ..tracking.ring import Ring
 from .silences import Silences
 from .targets import options_for
 
+_READ_WHOLE = (".igc", ".gpx", ".geojson", ".parquet", ".pq", ".xml")
+
 Result = TypeVar("Result")
 
 
@@ -100,6 +102,10 @@ class Arrivals(ABC, Generic[Result]):
 
         Targets that are given as positions finish when it ends.
         """
+        if (name := display_name(file)).lower().removesuffix(".gz").endswith(_READ_WHOLE):
+            raise InputError(
+                f"{name} is read whole, and only CSV or TSV positions as they arrive: leave out {option('live')}"
+            )
         first, lines = peek(file, live=True)
         if first and (
             options.given or self._stepping.step or self._stepping.every or starts_table(first)
@@ -107,7 +113,7 @@ class Arrivals(ABC, Generic[Result]):
             from ..formats.tracks.arriving import read_arriving
 
             options = options_for(self.models, options)
-            for fix in read_arriving(next(lines)[1], lines, display_name(file), options):
+            for fix in read_arriving(next(lines)[1], lines, name, options):
                 yield from self._add_fix(fix)
             while self._followers:
                 yield from self.finish(next(iter(self._followers)))

@@ -101,7 +101,13 @@ def _by_column(parts: Parts, names: list[str]) -> Iterator[tuple[Indices, Indice
 def _by_intervals(parts: Parts, labels: Iterable[Interval]) -> Iterator[tuple[Indices, Indices]]:
     """A fix that is in no interval is in none of the labelled parts."""
     names, by_id = list(parts.names), defaultdict[str | None, list[Interval]](list)
-    for each in with_owners(labels, [str(each.id) for each in parts.targets], "add an id column"):
+    ids, labels = [str(each.id) for each in parts.targets], list(labels)
+    # One file may label a season's flights, of which the input is one.
+    known = {None, *ids}
+    own = [each for each in labels if each.id in known] or labels
+    if len(own) < len(labels):
+        warn(f"left out {counted(len(labels) - len(own), 'interval')} of ids that the input lacks")
+    for each in with_owners(own, ids, "add an id column"):
         if not (name := spelt_like(each.activity, names)):
             raise InputError(f"{each.activity!r} is no part; those are {', '.join(names)}")
         by_id[each.id].append(each._replace(activity=name))

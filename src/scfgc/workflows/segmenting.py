@@ -4,11 +4,11 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Any, NamedTuple, Unpack
+from typing import TYPE_CHECKING, Any, NamedTuple, Unpack
 
 from ..compiler.loading import GrammarLike, Location
 from ..formats.features import line_feature, write_features
-from ..formats.results import Record, Results, as_it_is
+from ..formats.results import Record, Results, as_it_is, to_frame
 from ..formats.sequences import Id, Target
 from ..formats.tracks import AS_SAVED, TrackOptions, TrackSource
 from ..runtime.errors import InputError, LimitError, option
@@ -19,6 +19,9 @@ from ..tracking.cutting import Stepping
 from .progress import Progress, quietly
 from .segmented import Segmented, misfit, timeline_of
 from .targets import Source, StepOptions, options_for, read_targets
+
+if TYPE_CHECKING:
+    import polars as pl
 
 
 class Parts(Results[Part]):
@@ -36,6 +39,10 @@ class Parts(Results[Part]):
         if self._targets is None:
             raise InputError(f"the fixes stayed on the cluster: leave out {option('scheduler')}")
         return self._targets
+
+    def to_frame(self) -> "pl.DataFrame":
+        """Return a Polars frame, which has its columns even if there is no part."""
+        return super().to_frame() if self else to_frame([Part(id="").fields]).clear()
 
     def fix_records(self) -> Iterator[Record]:
         return (record for target in self.targets for record in target.fix_records())
