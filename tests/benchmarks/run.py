@@ -10,6 +10,7 @@ if __name__ == "__main__":
     import drawing
     import every_call
     import parsing
+    import parts
     import scale
 
     if not parsing.WORKLOADS.is_dir():
@@ -20,3 +21,4 @@ if __name__ == "__main__":
     cold_starts.main()
     activities.main()
     drawing.main()
+    parts.main()

@@ -4,11 +4,11 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Any, NamedTuple, Unpack
+from typing import TYPE_CHECKING, Any, NamedTuple, Unpack
 
 from ..compiler.loading import GrammarLike, Location
 from ..formats.features import line_feature, write_features
-from ..formats.results import Record, Results, as_it_is
+from ..formats.results import Record, Results, as_it_is, to_frame
 from ..formats.sequences import Id, Target
 from ..formats.tracks import AS_SAVED, TrackOptions, TrackSource
 from ..runtime.errors import InputError, LimitError, option
@@ -18,7 +18,10 @@ from ..segmenting.segmenter import Segmenter
 from ..tracking.cutting import Stepping
 from .progress import Progress, quietly
 from .segmented import Segmented, misfit, timeline_of
-from .targets import Source, StepOptions, read_targets
+from .targets import Source, StepOptions, options_for, read_targets
+
+if TYPE_CHECKING:
+    import polars as pl
 
 
 class Parts(Results[Part]):
@@ -37,6 +40,10 @@ class Parts(Results[Part]):
             raise InputError(f"the fixes stayed on the cluster: leave out {option('scheduler')}")
         return self._targets
 
+    def to_frame(self) -> "pl.DataFrame":
+        """Return a Polars frame, which has its columns even if there is no part."""
+        return super().to_frame() if self else to_frame([Part(id="").fields]).clear()
+
     def fix_records(self) -> Iterator[Record]:
         return (record for target in self.targets for record in target.fix_records())
 
@@ -49,7 +56,7 @@ class Parts(Results[Part]):
         features: list[Record] = []
         for target in self.targets:
             timeline = target.timeline
-            if not timeline or timeline.tracklets.target.tracks[0].lonlat is None:
+            if not timeline or timeline.tracks[0].lonlat is None:
                 raise InputError("GeoJSON needs latitude and longitude: write a table instead")
             if not target.division:
                 features.append(line_feature(target.parts[0].fields, ()))
@@ -121,6 +128,7 @@ def on_cluster(
     """Return the parts, or else each fix's record. The tracks stay on the workers."""
     from .cluster import run_on_cluster
 
+    options = options_for(segmenter.parser, options)
     job = partial(_on_worker, segmenter, stepping, per_fix)
     return (row for each in run_on_cluster(job, source, options, scheduler) for row in each.rows)
 
