@@ -57,6 +57,12 @@ def outline(shape, random, laps=1):
         case "circle":
             lap = drive((1, 2 * np.pi))
             lap = lap.real + 1j * lap.imag * random.uniform(0.85, 1)
+        case "figure_eight":
+            # Two circles, and the tangents that cross between them at this angle to their axis.
+            slant = random.uniform(0.35, np.pi / 2)
+            cross, arc = (2 / np.tan(slant), 0), np.pi + 2 * slant
+            lap = drive(cross, (arc, arc), cross, (arc, -arc))
+            lap = lap.real + 1j * lap.imag * random.uniform(0.85, 1)
         case "racetrack":
             lap = drive(*[(random.uniform(0.8, 4), 0), (np.pi / 2, np.pi)] * 2)
         case "rectangle":
@@ -72,10 +78,9 @@ def nameless(random):
     return [
         drive((1, 0), (0.1, np.pi / 2), (side[0], 0)),
         drive((1, np.pi), (side[0], -np.pi)),
-        drive((1, 2 * np.pi), (1, -2 * np.pi)),
         drive(*[(1, 0), (0, 2 * np.pi / 3)] * 3),
         drive((1, random.uniform(1.5, 2.5))),
-    ][random.integers(5)]
+    ][random.integers(4)]
 
 
 def errand(random):

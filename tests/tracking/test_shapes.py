@@ -23,14 +23,14 @@ def share_right(found, labels):
     return np.mean(np.array(found) == np.array(labels))
 
 
-@pytest.mark.parametrize("shape", drawn.SHAPES)
+@pytest.mark.parametrize("shape", [*drawn.SHAPES, "figure_eight"])
 def test_drawn_shapes(shapes, shape):
     random = np.random.default_rng(100)
     tracks = [drawn.observe(drawn.outline(shape, random), random, 200, 0.005) for _ in range(20)]
     assert share_right(answers(shapes, tracks), shape) >= 0.9
 
 
-@pytest.mark.parametrize("shape", drawn.LAPS)
+@pytest.mark.parametrize("shape", [*drawn.LAPS, "figure_eight"])
 def test_laps_with_ways_in_and_out(shapes, shape):
     random = np.random.default_rng(101)
     paths = [
@@ -40,6 +40,15 @@ def test_laps_with_ways_in_and_out(shapes, shape):
         share_right(answers(shapes, [drawn.observe(each, random, 300) for each in paths]), shape)
         >= 0.9
     )
+
+
+@pytest.mark.parametrize("height", [0.3, 0.5, 0.8])
+def test_a_smooth_figure_of_eight_from_any_start(shapes, height):
+    random = np.random.default_rng(104)
+    angles = [np.linspace(0, 2 * np.pi, 500) + start for start in np.arange(0, 6, 0.6)]
+    paths = [np.cos(each) + 1j * height * np.sin(2 * each) for each in angles]
+    found = answers(shapes, [drawn.observe(each, random, 200) for each in paths])
+    assert share_right(found, "figure_eight") >= 0.9
 
 
 @pytest.mark.parametrize("walk", [drawn.brownian_walk, drawn.drifting_walk])
