@@ -13,6 +13,7 @@ from .arrays import changes, quantile, running_total
 from .motion import Motion
 from .ring import ENOUGH, FLOOR
 from .samples import widths
+from .settings import SILENCE
 
 # The median size of the second difference of noise of size 1.
 _MEDIAN_BEND = 1.652
@@ -80,11 +81,22 @@ class Gauge:
 
     @cached_property
     def climbs(self) -> Floats:
-        """A fix with no altitude takes it from those on either side."""
+        """Altitudes go evenly from each that is known to the next, however far apart they are."""
         time, heights = self._motion.time, self._motion.samples[:, 0]
         if not (known := np.isfinite(heights)).any():
             return heights[1:]
         return changes(np.interp(time, time[known], heights[known], np.nan, np.nan))
+
+    @cached_property
+    def heights(self) -> Floats:
+        """Altitudes may come less often than positions, but a silence in them stays unknown."""
+        time, heights = self._motion.time, self._motion.samples[:, 0]
+        if (known := np.isfinite(heights)).all() or known.sum() < 2:
+            return heights
+        waits = changes(time[known])
+        silent = np.concatenate([[True], waits > SILENCE * quantile(waits), [True]])
+        filled = np.interp(time, time[known], heights[known])
+        return np.where(silent[np.cumsum(known)], heights, filled)
 
     def sizes(self) -> Floats:
         """Return each step's length, the degrees that it turned, and the height that it gained."""
@@ -107,16 +119,7 @@ class Gauge:
             of_ends = np.sqrt(2) * self.mean(estimate.place_error) / changes(self._ends)[0]
             return speeds, np.minimum(self.mean(estimate.velocity_error), of_ends)
         if measure.source == "turn":
-            errors = np.where(
-                np.isnan(self.turns), np.nan, np.degrees(motion.turn_rate_error) * motion.durations
-            )
-            per = np.abs(motion.shared) if measure.unit == "deg/m" else None
-            scale = self.total(motion.durations) if measure.unit == "deg" else 1
-            # Errors in turning cancel, so a long window's are those of the headings at its ends.
-            moves = np.maximum(self.total(np.ones(len(errors))), 1)
-            return self.rate(self.turns, per) * scale, self.rate(
-                np.minimum(errors, 180), per
-            ) * scale / np.sqrt(moves)
+            return self._turning(measure.unit)
         if measure.source == "distance":
             return self.mean(samples), self.mean(estimate.place_error)
         if measure.source == "column":
@@ -124,9 +127,27 @@ class Gauge:
         heights = motion.samples[:, 0]
         noise = quantile(np.abs(changes(changes(heights[np.isfinite(heights)])))) / _MEDIAN_BEND
         if measure.source == "altitude":
-            return self.mean(heights), noise
+            return self.mean(self.heights), noise
         span = np.maximum(changes(self._ends)[0], quantile(motion.durations))
-        return self.rate(self.seen(self.climbs)), np.sqrt(2) * noise / span
+        return self.rate(self.seen(changes(self.heights))), np.sqrt(2) * noise / span
+
+    def _turning(self, unit: str | None) -> tuple[Floats, Floats]:
+        motion, durations = self._motion, self._motion.durations
+        per = np.abs(motion.shared) if unit == "deg/m" else durations
+
+        def rate_of_angle(radians: Floats) -> Floats:
+            degrees = np.minimum(np.degrees(radians), 180)
+            return self.rate(np.where(np.isnan(self.turns), np.nan, degrees), per)
+
+        # Errors in turning cancel, so a long window's are those of the headings at its ends.
+        headings = motion.estimate.velocity_error / np.maximum(motion.speed, 1e-150)
+        moves = np.maximum(self.total(np.ones(len(durations))), 1)
+        errors = np.minimum(
+            rate_of_angle(motion.turn_rate_error * durations),
+            np.sqrt(2) * rate_of_angle(headings[1:]) / moves,
+        )
+        scale = self.total(durations) if unit == "deg" else 1
+        return self.rate(self.turns, per) * scale, errors * scale
 
 
 def measure_steps(

@@ -2,13 +2,14 @@
 
 from collections.abc import Sequence
 from functools import lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from ..compiler.geometries import read_geometries
 from ..formats.tracks import Track
 from ..formats.tracks.geometry import project_about
+from ..formats.tracks.values import ABSENT
 from ..runtime.errors import InputError, option
 from ..runtime.tables import Floats, Measure
 
@@ -16,6 +17,16 @@ from ..runtime.tables import Floats, Measure
 SAMPLED = ("altitude", "climb", "distance", "column")
 # In degrees. A long side is straight on a map of latitudes, and so must bend in the projection.
 _LONGEST_SIDE = 0.05
+# In degrees. A projection is true only near its centre, so places further apart each get their own.
+_REGION = 5.0
+
+
+class _Region(NamedTuple):
+    """Some of a geometry. On the globe it is in metres about its centre."""
+
+    outlines: Any
+    areas: Any
+    centre: Floats
 
 
 def widths(measures: Sequence[Measure]) -> list[int]:
@@ -77,7 +88,7 @@ def _column(track: Track, measure: Measure, name: str) -> Floats:
     cells = track.columns[name]
     if not measure.is_text:
         if cells.dtype == object:
-            raise InputError(f"the column {name!r} holds text, and its measure needs numbers")
+            return _from_text(track, name)
         return np.where(np.isfinite(cells), cells, np.nan)
     words = np.array(
         [f"{cell:g}" if isinstance(cell, float) else str(cell or "").casefold() for cell in cells]
@@ -86,36 +97,65 @@ def _column(track: Track, measure: Measure, name: str) -> Floats:
     return np.where(matches.any(axis=1, keepdims=True), matches, np.nan)
 
 
+def _from_text(track: Track, name: str) -> Floats:
+    """One cell that is no number makes the whole column text, so find it."""
+    values = np.full(len(track), np.nan)
+    for at, cell in enumerate(track.columns[name]):
+        try:
+            values[at] = np.nan if cell is None or cell in ABSENT else float(cell)
+        except ValueError:
+            fix = f"give {option('decimal_mark')}" if "," in cell else "leave the cell empty"
+            raise InputError(
+                f"row {track.rows[at]} of the column {name!r} is {cell!r}, and its measure needs "
+                f"a number. Correct it, or {fix}"
+            ) from None
+    return np.where(np.isfinite(values), values, np.nan)
+
+
 def _distances(track: Track, geometry: str) -> Floats:
     import shapely
 
-    edges, areas, centre = _placed(geometry, track.lonlat is not None)
-    xy = track.xy * [1, -1 if track.y_down else 1]
-    if track.lonlat is not None:
-        xy = _about(centre, track.lonlat)
-    distances = shapely.distance(edges, shapely.points(xy))
-    return np.where(shapely.contains_xy(areas, xy), -distances, distances)
+    nearest, inside = np.full(len(track), np.inf), np.zeros(len(track), bool)
+    for outlines, areas, centre in _regions(geometry, track.lonlat is not None):
+        if track.lonlat is None:
+            xy = track.xy * [1, -1 if track.y_down else 1]
+        else:
+            xy = _about(centre, track.lonlat)
+        nearest = np.minimum(nearest, shapely.distance(outlines, shapely.points(xy)))
+        inside |= shapely.contains_xy(areas, xy)
+    return np.where(inside, -nearest, nearest)
 
 
 @lru_cache(16)
-def _placed(geometry: str, on_globe: bool) -> tuple[Any, Any, Floats]:
-    """Return the outlines, the areas and their centre. On the globe they are in metres about it."""
+def _regions(geometry: str, on_globe: bool) -> list[_Region]:
     import shapely
 
     parts = np.array(read_geometries(geometry))
+    if on_globe and (np.abs(shapely.get_coordinates(parts)) > [360, 90]).any():
+        raise InputError("the input is in degrees, and a distance's geometry is not")
+    # Zones that overlap are one zone, with no edge where they meet.
+    is_area = shapely.get_dimensions(parts) == 2
+    joined = shapely.union_all(parts[is_area])
+    parts = shapely.get_parts([*parts[~is_area], joined])
+    cells = shapely.get_coordinates(shapely.centroid(parts)) // _REGION * on_globe
+    groups = np.unique(cells, axis=0, return_inverse=True)[1].ravel()
+    return [_region(parts[groups == each], on_globe) for each in np.unique(groups)]
+
+
+def _region(parts: Any, on_globe: bool) -> _Region:
+    import shapely
+
     corners = shapely.get_coordinates(parts)
-    centre = corners[len(corners) // 2]
+    centre = (corners.min(axis=0) + corners.max(axis=0)) / 2
     if on_globe:
-        if (np.abs(corners) > [360, 90]).any():
-            raise InputError("the input is in degrees, and a distance's geometry is not")
         parts = shapely.transform(
             shapely.segmentize(parts, _LONGEST_SIDE), lambda each: _about(centre, each)
         )
     is_area = shapely.get_dimensions(parts) == 2
-    areas = shapely.union_all(shapely.make_valid(parts[is_area]))
-    outlines = [*parts[~is_area], *([areas.boundary] if is_area.any() else [])]
+    areas = shapely.MultiPolygon(list(parts[is_area]))
     shapely.prepare(areas)
-    return shapely.GeometryCollection(outlines), areas, centre
+    outlines = shapely.GeometryCollection([*parts[~is_area], *shapely.boundary(parts[is_area])])
+    return _Region(outlines, areas, centre)
 
 
 def _about(centre: Floats, lonlat: Floats) -> Floats:

@@ -8,7 +8,7 @@ from ...runtime.errors import InputError
 from .options import TrackOptions
 from .roles import column_named
 from .table import Table
-from .values import loose_numbers, names, numbers
+from .values import loose_numbers, names, numbers, stripped
 
 # Before the name of each column that is kept, so that it cannot be taken for a role.
 KEPT = "kept "
@@ -27,15 +27,22 @@ def altitude_scale(table: Table, roles: dict[str, str], options: TrackOptions) -
 def read_extras(table: Table, roles: dict[str, str], options: TrackOptions) -> list[pl.Series]:
     found = [_numbers_or_text(table, name, options).alias(KEPT + name) for name in options.keep]
     if column := roles.get("altitude"):
-        heights = table.frame[column]
-        heights = (
-            heights.cast(pl.Float64) if heights.dtype.is_numeric() else loose_numbers(table, column)
-        )
+        heights = _heights(table, column, options)
         heights = heights.set(~heights.is_finite().fill_null(False), None)
         found.append((heights * (altitude_scale(table, roles, options) or 1)).alias("altitude"))
     if "part" in roles:
         found.append(names(table, roles["part"]).alias("part"))
     return found
+
+
+def _heights(table: Table, column: str, options: TrackOptions) -> pl.Series:
+    """Most grammars need no altitude, so a cell that cannot be read is unknown, and no error."""
+    try:
+        return numbers(table, column, options)
+    except InputError:
+        if (options.decimal_mark or table.decimal_mark) == ",":
+            return loose_numbers(table, column)
+        return stripped(table, column).cast(pl.Float64, strict=False)
 
 
 def _numbers_or_text(table: Table, name: str, options: TrackOptions) -> pl.Series:

@@ -12,13 +12,17 @@ from .table import Table
 
 _DATE = re.compile(rb"^H[FOP]DTE(?:DATE)?:? *(\d\d)(\d\d)(\d\d)", re.MULTILINE)
 _DAY = 86_400
+# What a logger writes for its position until it finds the satellites. Its clock may be unset too.
+_NO_FIX = b"0000000N00000000EV"
 
 
 def read_igc(data: bytes, name: str) -> Table:
     """Each B record is a fix. The flight is named by its file."""
-    lines = IGC_FIX.findall(data)
+    lines = [line for line in IGC_FIX.findall(data) if _NO_FIX not in line]
+    if not lines:
+        raise InputError(f"{name}: no B record has a position. Give a log with satellite fixes")
     if broken := data.count(b"\nB") + data.startswith(b"B") - len(lines):
-        warn(f"{name}: skipped {counted(broken, 'B record')} that could not be read")
+        warn(f"{name}: skipped {counted(broken, 'B record')} with no readable position")
     cells = np.frombuffer(b"".join(lines), np.uint8).reshape(len(lines), -1)
 
     def number(first: int, end: int) -> np.ndarray:
