@@ -64,6 +64,15 @@ def races(shared):
     return pl.read_csv(shared / "data" / "sailing" / "races.csv.gz").rename({"track_id": "id"})
 
 
+def turned(logs, degrees):
+    """Turn the races clockwise about their middle, as if the wind had blown from elsewhere."""
+    lon, lat = logs["lon"].mean(), logs["lat"].mean()
+    narrowing = np.cos(np.radians(lat))
+    place = (logs["lon"].to_numpy() - lon) * narrowing + 1j * (logs["lat"].to_numpy() - lat)
+    place *= np.exp(-1j * np.radians(degrees))
+    return logs.with_columns(lon=lon + place.real / narrowing, lat=lat + place.imag)
+
+
 def matched(true, found, within):
     """Count the true times that have a found one nearby. Each found one is used once."""
     left, count = sorted(found), 0
