@@ -10,11 +10,11 @@ from ..compiler.loading import GrammarLike, valid
 from ..compiler.pipeline import build_sensor_model, check_stored
 from ..formats.results import Record, Results
 from ..runtime.alphabet import Observations, Step
-from ..runtime.errors import InputError
-from .definitions import find_activities
+from ..runtime.errors import InputError, option, warn
+from .definitions import find_activities, unseen_by
 from .estimates import ActivityStream, Estimate
 from .filtering import Filter
-from .interpolation import DEFAULT_WINDOW, Interpolation, view_weights
+from .interpolation import DEFAULT_WINDOW, Interpolation, check_window, view_weights
 from .smoothing import Segmentation, smooth
 from .wrappers import Form, Wrapper
 
@@ -24,6 +24,7 @@ class Recogniser:
 
     The activities are the start symbol's alternatives, or the nonterminals in `activities`.
     `method` is "interpolation", which takes `window` and `weights`, or "exact", which takes `beam`.
+    The default is interpolation, unless its window cannot see an activity.
     """
 
     def __init__(
@@ -31,19 +32,20 @@ class Recogniser:
         grammar: GrammarLike,
         activities: Iterable[str] | None = None,
         *,
-        method: Literal["interpolation", "exact"] = "interpolation",
+        method: Literal["interpolation", "exact"] | None = None,
         window: int | None = None,
         weights: Sequence[float] | None = None,
         beam: float | None = None,
     ) -> None:
-        if method not in ("interpolation", "exact"):
+        if method not in ("interpolation", "exact", None):
             raise InputError(f'the method is "interpolation" or "exact", not {method!r}')
+        self._checked = valid(grammar)
+        self._activities = find_activities(self._checked, activities)
+        method = self._choose(method, window, weights)
         if method == "exact" and not (window is None and weights is None):
             raise InputError("the exact method has no window and no weights: leave them out")
         if method != "exact" and beam is not None:
             raise InputError("only the exact method takes a beam: choose it, or leave the beam out")
-        self._checked = valid(grammar)
-        self._activities = find_activities(self._checked, activities)
         self.priors = {each.name: float(each.prior) for each in self._activities.each}
         self.names = tuple(self.priors)
         self.sensor_model = build_sensor_model(self._checked)
@@ -58,6 +60,21 @@ class Recogniser:
             window = DEFAULT_WINDOW if window is None else window
             table = view_weights(window, weights)
             self._method = Interpolation(self._wrap("single"), self.names, window, table)
+
+    def _choose(self, method: str | None, window: int | None, weights: object) -> Any:
+        if method == "exact":
+            return method
+        check_window(size := DEFAULT_WINDOW if window is None else window)
+        unseen = unseen_by(self._activities, size)
+        if not (unseen or self._checked.settings.repeat):
+            return "interpolation"
+        if method is None and window is None and weights is None:
+            return "exact"
+        cause = (
+            f"no string of {unseen[0]} fits" if unseen else "under `%repeat`, few activities fit"
+        )
+        warn(f"{cause} a window of {size}: give {option('method', 'exact')}, which needs none")
+        return "interpolation"
 
     @property
     def symbols(self) -> tuple[str, ...]:

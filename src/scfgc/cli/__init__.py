@@ -2,7 +2,9 @@
 
 import logging
 import os
+import signal
 import sys
+import threading
 import warnings
 from collections.abc import Callable, Sequence
 from functools import wraps
@@ -53,9 +55,9 @@ def _stopping_quietly(command: Callable[..., None]) -> Callable[..., None]:
         except BrokenPipeError:
             # Or Python would try to flush again on exit.
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        except KeyboardInterrupt:
+        except KeyboardInterrupt as stop:
             # Unfinished files are gone by now. Python would wait for the kernels' threads.
-            os._exit(130)
+            os._exit(128 + (stop.args or [signal.SIGINT])[0])
 
     return run
 
@@ -100,10 +102,16 @@ class _Notes(logging.Handler):
         note(record.getMessage())
 
 
+def _interrupt(number: int, _: object) -> NoReturn:
+    raise KeyboardInterrupt(number)
+
+
 def main(arguments: Sequence[str] | None = None) -> NoReturn:
     logger = logging.getLogger("scfgc")
     logger.handlers, logger.propagate = [_Notes()], False
     logger.setLevel(logging.INFO)
+    if threading.current_thread() is threading.main_thread():
+        signal.signal(signal.SIGTERM, _interrupt)
     try:
         with warnings.catch_warnings():
             warnings.showwarning = lambda message, *_, **__: note(f"warning: {flagged(message)}")

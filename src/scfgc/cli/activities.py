@@ -13,7 +13,7 @@ from ..formats.files import PLOT_SUFFIXES, check_output
 from ..formats.results import WRITERS, Record
 from ..runtime.errors import InputError
 from . import options
-from .common import give_results, one_input
+from .common import give_results, given_input, live_input
 from .console import flushing, note, progress, table
 from .positions import Positions, with_option_groups
 from .wording import describe_chances, describe_part, describe_rate, split_names
@@ -31,13 +31,16 @@ ActivityNames = Annotated[
 @with_option_groups
 def activities(
     grammar: options.Grammar,
-    source: options.Input = None,
+    sources: options.Input = None,
     text: options.Text = None,
     *,
     names: ActivityNames = None,
     method: Annotated[
         Literal["interpolation", "exact"] | None,
-        Option(help="Mix the window's views, or use all steps so far.  [default: interpolation]"),
+        Option(
+            help="Mix the window's views, or use all steps so far.  "
+            "[default: interpolation, if the window can see every activity]"
+        ),
     ] = None,
     window: Annotated[
         int | None, Option(min=1, metavar="N", help="The longest view.  [default: 3]")
@@ -83,13 +86,13 @@ def activities(
         raise InputError("--unfinished goes with --smooth: the other methods never assume an end")
     if per_part and not smooth:
         raise InputError("--per-part goes with --smooth: the other methods do not segment")
-    check_output(output, [grammar, source, labels], WRITERS)
-    check_output(plot, [source], PLOT_SUFFIXES)
-    given, reading = one_input(source, text), (positions.options, positions.stepping())
+    check_output(output, [grammar, *(sources or ()), labels], WRITERS)
+    check_output(plot, [*(sources or ())], PLOT_SUFFIXES)
+    given, reading = given_input(sources, text), (positions.options, positions.stepping())
     recogniser = scfgc.Recogniser(
         grammar,
         split_names(names),
-        method=method or ("exact" if smooth else "interpolation"),
+        method="exact" if smooth else method,
         window=window,
         weights=_numbers(weights),
         beam=beam,
@@ -100,9 +103,9 @@ def activities(
     for_people = not (as_json or output)
     recorder = Recorder(recogniser, smooth, unfinished, not for_people, bool(labels or plot))
     records: Iterable[Record]
-    if live and source:
+    if live and sources:
         records = recorder.records(
-            flushing(with_ids(follow_pieces(recogniser, source, *reading), ids or ()))
+            flushing(with_ids(follow_pieces(recogniser, live_input(sources), *reading), ids or ()))
         )
     else:
         pieces = list(with_ids(read_pieces(recogniser, given, *reading), ids or ()))

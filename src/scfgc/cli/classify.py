@@ -10,7 +10,7 @@ from ..formats.files import PLOT_SUFFIXES, check_output
 from ..formats.results import WRITERS
 from ..runtime.errors import InputError
 from . import options
-from .common import give_results, one_input
+from .common import give_results, given_input, live_input
 from .console import flushing, note, progress, table
 from .positions import Positions, read_pairs, with_option_groups
 from .wording import describe_classification
@@ -19,7 +19,7 @@ from .wording import describe_classification
 @with_option_groups
 def classify(
     models: options.Models,
-    source: options.Input = None,
+    sources: options.Input = None,
     text: options.Text = None,
     *,
     fusion: Annotated[
@@ -56,9 +56,9 @@ def classify(
     from ..workflows.accuracy import Accuracy
     from ..workflows.classifying import Classifications, Classifier
 
-    check_output(output, [models, source], WRITERS)
-    check_output(plot, [source], PLOT_SUFFIXES)
-    loaded, given = scfgc.load_models(models).with_beam(beam), one_input(source, text)
+    check_output(output, [models, *(sources or ())], WRITERS)
+    check_output(plot, [*(sources or ())], PLOT_SUFFIXES)
+    loaded, given = scfgc.load_models(models).with_beam(beam), given_input(sources, text)
     how: Any = positions.steps | {"fusion": fusion}
     how["weights"] = read_pairs(
         weights or "", "--weights", "SENSOR=N, as in cam1=2,cam2=1", float, str
@@ -72,8 +72,8 @@ def classify(
         warnings.simplefilter("always", scfgc.InputWarning)
         follower = scfgc.LiveClassifier(loaded, idle=idle, per_sensor=per_sensor, **how)
         updates = (
-            follower.follow(source, positions.options)
-            if source
+            follower.follow(live_input(sources), positions.options)
+            if sources
             else follower.add_steps(1, text or "")
         )
         give_results(

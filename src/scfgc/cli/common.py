@@ -3,23 +3,29 @@
 import sys
 from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import Any
 
 from ..formats.files import write_text
 from ..formats.results import Record, to_json, write_records
 from ..runtime.errors import InputError
 from .console import say
 
-if TYPE_CHECKING:
+
+def given_input(sources: list[str] | None, text: str | None = None) -> Any:
+    """Return the one file, the list of several, or the inline sequence as a target."""
     from ..formats.sequences import Target
 
-
-def one_input(source: str | None, text: str | None) -> "str | Target":
-    from ..formats.sequences import Target
-
-    if (source is None) == (text is None):
+    if bool(sources) == (text is not None):
         raise InputError('give either an input file (- for standard input) or --text "a b c"')
-    return Target(1, {None: text}) if source is None else source  # type: ignore[dict-item]
+    if not sources:
+        return Target(1, {None: text})  # type: ignore[dict-item]
+    return sources if sources[1:] else sources[0]
+
+
+def live_input(sources: list[str]) -> str:
+    if sources[1:]:
+        raise InputError("--live follows one input: give one file, or - for standard input")
+    return sources[0]
 
 
 def give_results(

@@ -12,7 +12,9 @@ Grammar = Annotated[
         help="A grammar file, a generated module, or a shipped name such as intent/arc.",
     ),
 ]
-Input = Annotated[str | None, Argument(metavar="[INPUT]", help="A file, or - for standard input.")]
+Input = Annotated[
+    list[str] | None, Argument(metavar="[INPUT]...", help="Files, or - for standard input.")
+]
 Text = Annotated[str | None, Option("--text", help='One sequence inline, such as "a a b c c".')]
 Json = Annotated[bool, Option("--json", help="Print JSON Lines.")]
 Output = Annotated[
@@ -25,7 +27,9 @@ MapOutput = Annotated[
 TextOutput = Annotated[
     Path | None, Option("--output", "-o", help="Write here, not to standard output.")
 ]
-Tracks = Annotated[str, Argument(metavar="INPUT", help="A position file, or - for standard input.")]
+Tracks = Annotated[
+    list[str], Argument(metavar="INPUT...", help="Position files, or - for standard input.")
+]
 Plot = Annotated[Path | None, Option(metavar="FILE", help="Draw a picture: .png, .svg or .pdf.")]
 Live = Annotated[bool, Option("--live", help="Answer each step as it arrives.")]
 Next = Annotated[bool, Option("--next", help="Predict the next step's true terminal.")]

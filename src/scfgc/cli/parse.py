@@ -11,7 +11,7 @@ from ..formats.files import check_output, write_text
 from ..formats.results import WRITERS
 from ..runtime.errors import counted
 from . import options
-from .common import give_results, one_input
+from .common import give_results, given_input
 from .console import note, progress
 from .positions import Positions, with_option_groups
 from .wording import describe_orientation, describe_predictions
@@ -27,7 +27,7 @@ _REPAIR_WORDINGS = {
 @with_option_groups
 def parse(
     grammar: options.Grammar,
-    source: options.Input = None,
+    sources: options.Input = None,
     text: options.Text = None,
     *,
     prefix: Annotated[
@@ -56,10 +56,10 @@ def parse(
     from ..workflows.parsing import ParseOptions, parse_each
     from ..workflows.targets import read_targets
 
-    check_output(output, [grammar, source], WRITERS)
-    check_output(svg, [grammar, source], [".svg"])
+    check_output(output, [grammar, *(sources or ())], WRITERS)
+    check_output(svg, [grammar, *(sources or ())], [".svg"])
     parser = scfgc.load(grammar).with_beam(beam)
-    read = read_targets(parser, one_input(source, text), positions.options, positions.stepping())
+    read = read_targets(parser, given_input(sources, text), positions.options, positions.stepping())
     targets = iter(read)
     if svg:
         pictured = list(islice(targets, MAX_PICTURED + 1))

@@ -11,7 +11,7 @@ from ..formats.files import PLOT_SUFFIXES, check_output
 from ..formats.results import WRITERS, Record
 from ..runtime.errors import InputError
 from . import options
-from .common import give_results, one_input
+from .common import give_results, given_input, live_input
 from .console import flushing, note, progress, table
 from .positions import Positions, with_option_groups
 from .wording import describe_part, describe_rate, split_names
@@ -20,7 +20,7 @@ from .wording import describe_part, describe_rate, split_names
 @with_option_groups
 def segment(
     grammar: options.Grammar,
-    source: options.Input = None,
+    sources: options.Input = None,
     text: options.Text = None,
     *,
     parts: Annotated[
@@ -63,9 +63,9 @@ def segment(
     from ..workflows.segmenting import on_cluster
 
     as_map = output if output and output.suffix.lower() == ".geojson" else None
-    check_output(output, [grammar, source, labels], [*WRITERS, ".geojson"])
-    check_output(plot, [source], PLOT_SUFFIXES)
-    given, reading, names = one_input(source, text), positions.options, split_names(parts)
+    check_output(output, [grammar, *(sources or ()), labels], [*WRITERS, ".geojson"])
+    check_output(plot, [*(sources or ())], PLOT_SUFFIXES)
+    given, reading, names = given_input(sources, text), positions.options, split_names(parts)
     scores = bool(labels or reading.columns.get("part", "none") != "none")
     describe = _describe_fix if per_fix else describe_part
     if live:
@@ -80,8 +80,8 @@ def segment(
             grammar, parts=names, unfinished=unfinished, idle=idle, **how
         )
         settled: Iterable[scfgc.Part] = (
-            follower.follow(source, reading)
-            if source
+            follower.follow(live_input(sources), reading)
+            if sources
             else follower.add_steps(1, text or "") + follower.finish(1)
         )
         give_results(flushing(each.fields for each in settled), describe, as_json, None)

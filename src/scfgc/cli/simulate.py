@@ -1,15 +1,15 @@
 import sys
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from itertools import chain
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Exit, Option
 
 import scfgc
 
 from ..formats.files import PLOT_SUFFIXES, check_output, replacing
-from ..formats.results import as_cell
+from ..formats.results import as_cell, write_frames
 from . import options
 from .common import give_text
 
@@ -63,44 +63,40 @@ def simulate(
     ] = None,
 ) -> None:
     """Move targets by a grammar, and write the tracks that a scene's cameras see."""
+    from ..simulation.simulating import simulate_in_pieces
 
     check_output(output, [grammar, scene], (".csv", ".parquet"))
     check_output(plot, [grammar, scene], PLOT_SUFFIXES)
     site = scfgc.Scene() if scene is None else scfgc.load_scene(scene)
     if steering is not None:
         site = replace(site, motion=replace(site.motion, steering=steering))
-    result = scfgc.simulate(
-        grammar,
-        count,
-        scene=site,
-        velocities=velocities,
-        length=length,
-        max_length=max_length,
-        seed=seed,
-    )
+    draws: Any = {"length": length, "max_length": max_length, "seed": seed}
+    pieces = simulate_in_pieces(grammar, count, site, velocities, **draws)
     if plot:
-        scfgc.plot_scene(result, plot)
-    _write(result.frame, output)
+        pieces = iter(
+            [whole := scfgc.simulate(grammar, count, scene=site, velocities=velocities, **draws)]
+        )
+        scfgc.plot_scene(whole, plot)
+    frames = (piece.frame for piece in pieces)
+    if output is None:
+        sys.stdout.buffer.writelines(_as_csv(frames))
+        return
+    with replacing(output) as draft:
+        if output.suffix.lower() == ".parquet":
+            write_frames(frames, draft)
+        else:
+            with draft.open("wb") as file:
+                file.writelines(_as_csv(frames))
 
 
-def _write(frame: "pl.DataFrame", output: Path | None) -> None:
+def _as_csv(frames: Iterable["pl.DataFrame"]) -> Iterator[bytes]:
+    """Python writes the text, so that a closed pipe or a full disk raises its usual error."""
     import polars as pl
 
-    if output and output.suffix.lower() == ".parquet":
-        with replacing(output) as draft, draft.open("wb") as file:
-            frame.write_parquet(file)
-        return
-    inert = (
-        pl.col(column).replace({name: as_cell(name) for name in frame[column].unique()})
-        for column in ("sensor", "label")
-    )
-    frame = frame.with_columns(*inert, pl.col("^v?[xy]$").round(4))
-    # Python writes the text, so that a closed pipe or a full disk raises its usual error.
-    header = frame.clear().write_csv()
-    parts = (part.write_csv(include_header=False) for part in frame.iter_slices(100_000))
-    pieces = map(str.encode, chain([header], parts))
-    if output:
-        with replacing(output) as draft, draft.open("wb") as file:
-            file.writelines(pieces)
-    else:
-        sys.stdout.buffer.writelines(pieces)
+    for number, frame in enumerate(frames):
+        inert = (
+            pl.col(column).replace({name: as_cell(name) for name in frame[column].unique()})
+            for column in ("sensor", "label")
+        )
+        rounded = frame.with_columns(*inert, pl.col("^v?[xy]$").round(4))
+        yield rounded.write_csv(include_header=not number).encode()

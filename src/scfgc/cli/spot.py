@@ -9,7 +9,7 @@ from ..formats.results import WRITERS
 from ..formats.tracks import AS_SAVED
 from ..runtime.errors import InputError
 from . import options
-from .common import give_results
+from .common import give_results, given_input
 from .console import note, progress
 from .positions import Reading, with_option_groups
 
@@ -17,7 +17,7 @@ from .positions import Reading, with_option_groups
 @with_option_groups
 def spot(
     models: options.Models,
-    source: options.Tracks,
+    sources: options.Tracks,
     *,
     background: Annotated[
         str | None,
@@ -35,17 +35,17 @@ def spot(
     from ..workflows.targets import read_positions
 
     as_map = output if output and output.suffix.lower() == ".geojson" else None
-    check_output(output, [source], [*WRITERS, ".geojson"])
-    check_output(plot, [source], PLOT_SUFFIXES)
+    check_output(output, [*sources], [*WRITERS, ".geojson"])
+    check_output(plot, [*sources], PLOT_SUFFIXES)
     if scheduler and (plot or as_map):
         raise InputError("--scheduler takes no --plot and writes no GeoJSON")
     loaded, how = scfgc.load_models(models), reading.options
-    tracks = None if scheduler else read_positions(loaded, source, how)
+    tracks = None if scheduler else read_positions(loaded, sources, how)
     if as_map and tracks and tracks[0].lonlat is None:
         raise InputError("GeoJSON needs latitude and longitude: write .csv, .jsonl or .parquet")
     finds = scfgc.spot(
         loaded,
-        tracks or source,
+        tracks or given_input(sources),
         AS_SAVED if tracks else how,
         background=background,
         min_score=min_score,

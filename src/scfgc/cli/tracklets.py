@@ -15,7 +15,7 @@ from .positions import Positions, with_option_groups
 
 @with_option_groups
 def tracklets(
-    source: options.Tracks,
+    sources: options.Tracks,
     *,
     models: Annotated[
         str, Option("--models", metavar="MODELS", help="Whose directions and measures to use.")
@@ -32,9 +32,9 @@ def tracklets(
     from ..tracking.ring import Ring
     from ..workflows.targets import read_positions, read_targets, tracklet_records
 
-    check_output(output, [source], WRITERS)
+    check_output(output, [*sources], WRITERS)
     loaded = scfgc.load_models(models)
-    tracks = read_positions(loaded, source, positions.options)
+    tracks = read_positions(loaded, sources, positions.options)
     targets = read_targets(loaded, tracks, stepping=positions.stepping(bridge_gaps))
     found = progress(targets.tracklets(), len(targets), "targets")
     describe = partial(_describe, Ring.of(loaded.values()).channels)

@@ -1,11 +1,11 @@
 """Results as a frame, JSON Lines, CSV or Parquet."""
 
 import csv
-import io
 import json
 import math
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from .files import replacing
@@ -115,13 +115,22 @@ def _write_csv(records: Iterable[Record], path: Path) -> None:
 
 
 def _write_parquet(records: Iterable[Record], path: Path) -> None:
-    write_frame(to_frame(records), path)
+    write_frames([to_frame(records)], path)
 
 
-def write_frame(frame: "pl.DataFrame", path: Path) -> None:
-    """Python writes the bytes, so that a full disk raises its usual error."""
-    frame.write_parquet(packed := io.BytesIO())
-    path.write_bytes(packed.getbuffer())
+def write_frames(frames: Iterable["pl.DataFrame"], path: Path) -> None:
+    """Write one Parquet file. Each frame waits on disk, so that they are never all in memory."""
+    import polars as pl
+
+    with TemporaryDirectory() as folder, path.open("wb", buffering=0) as file:
+        parts = []
+        try:
+            for number, frame in enumerate(frames):
+                parts.append(Path(folder, str(number)))
+                frame.write_ipc(parts[-1])
+            pl.scan_ipc(parts, glob=False).sink_parquet(file)
+        except pl.exceptions.PolarsError as error:
+            raise OSError(str(error).rpartition("error: ")[2]) from None
 
 
 WRITERS = {".csv": _write_csv, ".jsonl": _write_json_lines, ".parquet": _write_parquet}

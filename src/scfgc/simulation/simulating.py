@@ -1,8 +1,9 @@
 """Tracks drawn from grammars, as a scene's cameras measure them."""
 
 import math
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
@@ -15,10 +16,11 @@ from ..runtime.parser import Parser
 from ..runtime.tables import Floats, Points
 from .cameras import bearing, sees
 from .motion import LEAST_PERIODS, Ints, Runs, Walk, check_positions, gaussian, walk
-from .sampling import draw_samples
+from .sampling import Sample, draw_samples
 from .scenes import Scene, load_scene
 
 LONE_SENSOR = "sensor"
+_STEPS_IN_A_PIECE = 20_000
 
 
 class Truth(NamedTuple):
@@ -57,40 +59,64 @@ def simulate(
     seed: int = 0,
 ) -> Simulation:
     """Draw each target's modes as `sample` draws true terminals, then move it and measure it."""
+    pieces, positions = [], 0
+    draws = {"length": length, "max_length": max_length, "seed": seed}
+    for piece in simulate_in_pieces(source, count, scene, velocities, **draws):
+        pieces.append(piece)
+        check_positions(positions := positions + sum(len(each.steps) for each in piece.truths))
+    truths = [truth for piece in pieces for truth in piece.truths]
+    return Simulation(pieces[0].scene, truths, pl.concat(piece.frame for piece in pieces))
+
+
+def simulate_in_pieces(
+    source: ModelsLike, count: int, scene: Scene | Location | None, velocities: bool, **draws: Any
+) -> Iterator[Simulation]:
+    """Yield a few hundred targets at a time, so that any number of them can be written."""
     if not isinstance(scene, Scene):
         scene = Scene() if scene is None else load_scene(scene)
     if not isinstance(source, Parser):
         source = load_models(source)
     parsers = [(None, source)] if isinstance(source, Parser) else source.items()
     vectors = {label: _unit_vectors(parser, label or "the grammar") for label, parser in parsers}
-    drawn, positions = [], 0
-    for each in draw_samples(source, count, length=length, max_length=max_length, seed=seed):
-        drawn.append(each)
-        check_positions(positions := positions + 1 + LEAST_PERIODS * len(each.terminals))
-    if not drawn:
+    samples = draw_samples(source, count, **draws)
+    generator, done, blocked, seen = None, 0, 0, 0
+    for drawn in _in_pieces(samples):
+        generator = generator or np.random.default_rng(draws["seed"])
+        headings = [[vectors[each.label][mode] for mode in each.terminals] for each in drawn]
+        walks, stuck = walk(scene, headings, generator)
+        runs = Runs(np.array([len(each.steps) for each in walks]))
+        times = np.round(np.arange(runs.sizes.max()) * scene.motion.period, 9)
+        truths = [
+            Truth(str(number), label, modes, steps, times[: len(steps)], _xy(at), _xy(moving))
+            for number, ((_, modes, label), (at, moving, steps)) in enumerate(
+                zip(drawn, walks, strict=True), done + 1
+            )
+        ]
+        states = Walk(*map(np.concatenate, zip(*walks, strict=True)))
+        frame = _measure(scene, runs, states, times, generator)
+        labels = pl.Series("label", [each.label for each in drawn], pl.String)
+        frame = frame.with_columns(labels.gather(frame["id"] - 1), pl.col("id") + done)
+        done, blocked, seen = done + len(drawn), blocked + stuck, seen + frame["id"].n_unique()
+        yield Simulation(scene, truths, frame if velocities else frame.drop("vx", "vy"))
+    if not done:
         raise InputError("count is 0; ask for at least one track")
-    generator = np.random.default_rng(seed)
-    headings = [[vectors[each.label][mode] for mode in each.terminals] for each in drawn]
-    walks, blocked = walk(scene, headings, generator)
-    runs = Runs(np.array([len(each.steps) for each in walks]))
-    times = np.round(np.arange(runs.sizes.max()) * scene.motion.period, 9)
-    truths = [
-        Truth(str(number), label, modes, steps, times[: len(steps)], _xy(at), _xy(moving))
-        for number, ((_, modes, label), (at, moving, steps)) in enumerate(
-            zip(drawn, walks, strict=True), 1
-        )
-    ]
-    frame = _measure(
-        scene, runs, Walk(*map(np.concatenate, zip(*walks, strict=True))), times, generator
-    )
-    labels = pl.Series("label", [each.label for each in drawn], pl.String)
-    frame = frame.with_columns(labels.gather(frame["id"] - 1))
     if blocked:
         message = f"{blocked:,} of {count:,} targets pass through walls"
         warn(f"{message}: the scene has no room for their shapes")
-    if unseen := count - frame["id"].n_unique():
-        warn(f"no camera saw {unseen:,} of {count:,} targets: they have no rows")
-    return Simulation(scene, truths, frame if velocities else frame.drop("vx", "vy"))
+    if seen < count:
+        warn(f"no camera saw {count - seen:,} of {count:,} targets: they have no rows")
+
+
+def _in_pieces(samples: Iterable[Sample]) -> Iterator[list[Sample]]:
+    piece, steps = list[Sample](), 0
+    for sample in samples:
+        piece.append(sample)
+        check_positions(LEAST_PERIODS * len(sample.terminals))
+        if (steps := steps + 1 + len(sample.terminals)) >= _STEPS_IN_A_PIECE:
+            yield piece
+            piece, steps = [], 0
+    if piece:
+        yield piece
 
 
 def _unit_vectors(parser: Parser, name: str) -> dict[str, complex]:

@@ -47,7 +47,8 @@ def unseen_ground(
         return lengths * gap, gap
     clock, along, path = (running_total(each * moving) for each in (durations, lengths, moves))
     window = np.clip(clock[gaps] + np.outer([-1, 1], durations[gaps]), 0, clock[-1])
-    [speeds] = np.diff(np.interp(window, clock, along), axis=0) / np.diff(window, axis=0)
+    [spans] = np.maximum(np.diff(window, axis=0), np.finfo(float).tiny)
+    [speeds] = np.diff(np.interp(window, clock, along), axis=0) / spans
     expected, usual = speeds * durations[gaps], quantile(lengths[moving])
     before, after = (
         np.interp(along[gaps] + side * SILENCE * usual, along, path) for side in (-1, 1)

@@ -37,7 +37,7 @@ def read_extras(table: Table, roles: dict[str, str], options: TrackOptions) -> l
 def _heights(table: Table, column: str, options: TrackOptions) -> pl.Series:
     """Most grammars need no altitude, so a cell that cannot be read is unknown, and no error."""
     try:
-        return numbers(table, column, options)
+        return numbers(table, column, options, strict=True)
     except InputError:
         if (options.decimal_mark or table.decimal_mark) == ",":
             return loose_numbers(table, column)

@@ -91,7 +91,7 @@ def _collected(geometries: list[Row]) -> Row:
     ]
     points = [each["coordinates"] for each in geometries if each["type"] == "Point"]
     if lines or len(points) > 1:
-        return {"type": "MultiLineString", "coordinates": _joined(lines) or [points]}
+        return {"type": "MultiLineString", "coordinates": lines or [points]}
     return {"type": "Point", "coordinates": points[0] if points else [None, None]}
 
 

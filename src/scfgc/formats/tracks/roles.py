@@ -55,7 +55,9 @@ def find_roles(table: Table, options: TrackOptions) -> dict[str, str]:
         if any(map(given.get, pair)) and not all(map(roles.get, pair)):
             raise table.error(f"{' and '.join(sorted(pair))} go together. Give {columns()} both")
     if "id" not in roles:
-        roles["id"] = find_id(table, [name for name in free() if name not in headings], roles)
+        roles["id"] = find_id(
+            table, [n for n in free() if n not in (*headings, *options.keep)], roles
+        )
     return {role: name for role in ROLES if (name := roles.get(role))}
 
 
