@@ -1,5 +1,6 @@
 """Segmenting, in time and memory: python tests/benchmarks/parts.py"""
 
+import os
 import resource
 import subprocess
 import sys
@@ -60,7 +61,7 @@ def measure(kind, steps):
     parser, work = scfgc.compile(GRAMMAR), live if kind == "live" else scfgc.segment
     with tempfile.TemporaryDirectory() as folder:
         make = (lambda count: positions(count, folder)) if kind == "positions" else likelihoods
-        timed(work, parser, make(100_000), 100_000)
+        timed(work, parser, make(4_000), 4_000)
         source, repeats = make(steps), 9 if steps < 100_000 else 1
         seconds = np.median([timed(work, parser, source, steps) for _ in range(repeats)])
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
@@ -69,9 +70,10 @@ def measure(kind, steps):
 
 def main():
     """Each size has a process of its own, for its peak memory."""
+    compiled = os.environ | {"SCFGC_JIT": "always"}
     for kind in ("likelihoods", "positions", "live"):
         for steps in (8_000, 250_000, 1_000_000):
-            subprocess.run([sys.executable, __file__, kind, str(steps)], check=True)
+            subprocess.run([sys.executable, __file__, kind, str(steps)], check=True, env=compiled)
 
 
 if __name__ == "__main__":
