@@ -106,6 +106,16 @@ def test_repairs(grammar, steps, repairs):
     assert parser.best_trees(steps, 1)[0].repairs == repairs
 
 
+def test_repairs_in_one_of_several_channels():
+    parser = scfgc.compile(
+        "%measure speed in m/s: slow < 2 < fast\n%measure climb in m/s: sink < 0 < lift [0.1]\n"
+        "S -> slow & lift slow & lift fast"
+    )
+    assert parser.best_tree(["slow&lift", "slow", "fast&sink"]).repairs == []
+    [repair] = parser.best_tree(["slow&lift", "slow&sink", "fast"]).repairs
+    assert (repair.kind, repair.position, repair.seen) == ("substituted", 2, "slow&sink")
+
+
 def test_repairs_of_fused_sensors():
     parser = scfgc.compile(WALK)
     fused = parser.fuse({"left": "abfdef", "right": "abfdxf"})
@@ -125,6 +135,12 @@ def test_trees_repairs_and_surprisals_on_the_command_line(run, write):
     ]
     refused = run("parse", grammar, "--text", "a", "--trees", 0)
     assert (refused.status, "--trees is 0" in refused.err) == (2, True)
+
+
+def test_the_picture_shows_each_tree(run, write, tmp_path):
+    run("parse", write("g.scfg", CATALAN), "--text", "aaa", "--trees", 5, "--svg", "trees.svg")
+    picture = (tmp_path / "trees.svg").read_text(encoding="utf-8")
+    assert [f"1: tree {rank}," in picture for rank in (1, 2, 3)] == [True, True, False]
 
 
 def test_logs_by_the_step(run, write):

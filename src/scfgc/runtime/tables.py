@@ -19,7 +19,7 @@ Flags = NDArray[np.bool_]
 Points = NDArray[np.complex128]
 
 # Raise this with any change to the tables. Modules that hold another layout recompile.
-LAYOUT = 3
+LAYOUT = 4
 
 # Row state 0 opens every call. Top states are numbered after the rows, with these two first.
 ROOT_ROW, START_TOP, FINAL_TOP = 0, 0, 1
@@ -68,11 +68,12 @@ SETS, SCALES, READS_SAVED = 1, 2, 4
     STAGE_BAND,  # history line, row, called row; EXTRA is the distance from the origin
     STAGE_CALLS,  # called row, group
     STAGE_CYCLE,  # where its members, units and calls start; EXTRA is where they end
-) = range(4)
+    STAGE_DENSE,  # a cycle whose parts go on after its calls: see `kernels/dense.py`
+) = range(5)
 
 # `sections` holds each section's start, the end of the last, and then these sizes.
-ROW_COUNT, TOP_COUNT, FIRST_FUTURE, LINE_COUNT, GROUP_COUNT = range(
-    SECTION_COUNT + 1, SECTION_COUNT + 6
+ROW_COUNT, TOP_COUNT, FIRST_FUTURE, LINE_COUNT, GROUP_COUNT, FEWEST_STEPS = range(
+    SECTION_COUNT + 1, SECTION_COUNT + 7
 )
 
 

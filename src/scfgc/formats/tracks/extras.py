@@ -6,9 +6,8 @@ import polars as pl
 
 from ...runtime.errors import InputError
 from .options import TrackOptions
-from .roles import column_named
 from .table import Table
-from .values import loose_numbers, names, numbers
+from .values import loose_numbers, names, numbers, stripped
 
 # Before the name of each column that is kept, so that it cannot be taken for a role.
 KEPT = "kept "
@@ -27,10 +26,7 @@ def altitude_scale(table: Table, roles: dict[str, str], options: TrackOptions) -
 def read_extras(table: Table, roles: dict[str, str], options: TrackOptions) -> list[pl.Series]:
     found = [_numbers_or_text(table, name, options).alias(KEPT + name) for name in options.keep]
     if column := roles.get("altitude"):
-        heights = table.frame[column]
-        heights = (
-            heights.cast(pl.Float64) if heights.dtype.is_numeric() else loose_numbers(table, column)
-        )
+        heights = _heights(table, column, options)
         heights = heights.set(~heights.is_finite().fill_null(False), None)
         found.append((heights * (altitude_scale(table, roles, options) or 1)).alias("altitude"))
     if "part" in roles:
@@ -38,9 +34,19 @@ def read_extras(table: Table, roles: dict[str, str], options: TrackOptions) -> l
     return found
 
 
-def _numbers_or_text(table: Table, name: str, options: TrackOptions) -> pl.Series:
-    column = column_named(table, "the grammar's measure", name) or name
+def _heights(table: Table, column: str, options: TrackOptions) -> pl.Series:
+    """Most grammars need no altitude, so a cell that cannot be read is unknown, and no error."""
     try:
         return numbers(table, column, options)
+    except InputError:
+        if (options.decimal_mark or table.decimal_mark) == ",":
+            return loose_numbers(table, column)
+        return stripped(table, column).cast(pl.Float64, strict=False)
+
+
+def _numbers_or_text(table: Table, name: str, options: TrackOptions) -> pl.Series:
+    column = table.column_named("the grammar's measure", name) or name
+    try:
+        return numbers(table, column, options, strict=True)
     except InputError:
         return names(table, column)

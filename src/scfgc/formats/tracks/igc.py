@@ -1,24 +1,28 @@
 """IGC, the log of a gliding flight, as a table."""
 
 import re
-from pathlib import PurePath
 
 import numpy as np
 import polars as pl
 
 from ...runtime.errors import InputError, counted, warn
+from ..opening import unpacked_path
 from .sniffing import IGC_FIX
 from .table import Table
 
 _DATE = re.compile(rb"^H[FOP]DTE(?:DATE)?:? *(\d\d)(\d\d)(\d\d)", re.MULTILINE)
 _DAY = 86_400
+# What a logger writes for its position until it finds the satellites. Its clock may be unset too.
+_NO_FIX = b"0000000N00000000EV"
 
 
 def read_igc(data: bytes, name: str) -> Table:
     """Each B record is a fix. The flight is named by its file."""
-    lines = IGC_FIX.findall(data)
+    lines = [line for line in re.findall(IGC_FIX.encode(), data, re.M) if _NO_FIX not in line]
+    if not lines:
+        raise InputError(f"{name}: no B record has a position. Give a log with satellite fixes")
     if broken := data.count(b"\nB") + data.startswith(b"B") - len(lines):
-        warn(f"{name}: skipped {counted(broken, 'B record')} that could not be read")
+        warn(f"{name}: skipped {counted(broken, 'B record')} with no readable position")
     cells = np.frombuffer(b"".join(lines), np.uint8).reshape(len(lines), -1)
 
     def number(first: int, end: int) -> np.ndarray:
@@ -43,7 +47,9 @@ def read_igc(data: bytes, name: str) -> Table:
         time=_moments(data, name, seconds), id=pl.lit(_stem(name))
     )
     roles = {role: role for role in frame.columns}
-    return Table(frame, name, lambda index: f"B record {index + 1}", roles, altitude_unit="m")
+    return Table(
+        frame, name, lambda index: f"B record {index + 1}", roles, altitude_unit="m", local_ids=True
+    )
 
 
 def _moments(data: bytes, name: str, seconds: np.ndarray) -> pl.Series:
@@ -61,4 +67,4 @@ def _moments(data: bytes, name: str, seconds: np.ndarray) -> pl.Series:
 
 
 def _stem(name: str) -> str:
-    return "1" if name == "standard input" else PurePath(name.removesuffix(".gz")).stem
+    return "1" if name == "standard input" else unpacked_path(name).stem
