@@ -35,8 +35,9 @@ def after(setup, *arguments, **settings):
     [
         ("resource.setrlimit(resource.RLIMIT_FSIZE, (20, 20))", 2),
         ("os.fsync = lambda _: os.kill(os.getpid(), signal.SIGKILL)", -9),
+        ("os.fsync = lambda _: os.kill(os.getpid(), signal.SIGTERM)", 143),
     ],
-    ids=["failing write", "kill"],
+    ids=["failing write", "kill", "terminate"],
 )
 @pytest.mark.parametrize(
     "arguments",
@@ -44,6 +45,7 @@ def after(setup, *arguments, **settings):
         ("compile", "lobby", "-o", "out.py"),
         ("train", "lobby", "in.txt", "-o", "out.scfg"),
         ("parse", "lobby", "in.txt", "-o", "out.csv"),
+        ("parse", "lobby", "in.txt", "-o", "out.parquet"),
     ],
     ids=lambda arguments: arguments[0],
 )
@@ -53,6 +55,7 @@ def test_an_output_is_replaced_whole_or_not_at_all(write, tmp_path, arguments, f
     done = after(fault, *arguments, cwd=tmp_path)
     assert (done.returncode, output.read_text()) == (status, "precious")
     assert "Traceback" not in done.stderr
+    assert status == -9 or not list(tmp_path.glob(".*part*"))
 
 
 @pytest.mark.parametrize(
@@ -103,6 +106,7 @@ def test_ctrl_c_stops_a_long_parse(write):
     )
     assert done.returncode == 128 + signal.SIGINT
     assert "Traceback" not in done.stderr
+    assert status == -9 or not list(tmp_path.glob(".*part*"))
 
 
 def test_a_read_only_install_and_simultaneous_first_runs(tmp_path):

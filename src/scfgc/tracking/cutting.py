@@ -113,7 +113,7 @@ class Cutter:
         size = self._stepping.step or self._stepping.every
         amounts = self._amounts(motion)
         totals = running_total(amounts)
-        covered = totals[:, _PROGRESS].real
+        covered = totals[:, _PROGRESS].real.copy()
         length = size or _natural_step(motion) or covered[-1] / STEPS_PER_TURN
         count = covered[-1] / length if length else 0
         if count > MAX_STEPS:
@@ -123,11 +123,17 @@ class Cutter:
         marks = numbers * (size or covered[-1] / max(numbers[-1], 1))
         cuts = np.interp(marks, covered, np.arange(len(covered)))
         moves = np.minimum(cuts.astype(np.intp), len(amounts) - 1)
-        at_cuts = totals[moves] + amounts[moves] * (cuts - moves)[:, None]
+        # These tables are the largest that a long track needs, so only two live at once.
+        del amounts
+        at_cuts = totals[moves]
+        for column, own in zip(totals.T, at_cuts.T, strict=True):
+            own += (column[moves + 1] - own) * (cuts - moves)
         self._rate = (covered[-1] - covered[1]) / max(len(covered) - 2, 1)
         self._left_over = totals[-1] - at_cuts[-1]
         times = motion.time[-1] - (totals[-1, _TIME] - at_cuts[:, _TIME]).real
+        del totals, column, own
         unseen, known, table = self._read(changes(at_cuts))
+        del at_cuts
         gauge, values = Gauge(around or motion, times[:-1], times[1:]), list[Floats]()
         if self._ring.measures:
             values, bands = measure_steps(

@@ -49,10 +49,13 @@ def parse_each(parser: Parser, targets: Iterable[Target], how: ParseOptions) -> 
 
     def parse_batch(batch: list[Target]) -> list[Record]:
         sequences = [parser.fuse(target.sensors) for target in batch]
-        scored = zip(batch, sequences, parser.log_probs(sequences).tolist(), strict=True)
+        # These come first, as they refuse at once what is too long for them.
+        charted = [_from_whole_chart(parser, steps, how) for steps in sequences]
+        scored = zip(batch, sequences, parser.log_probs(sequences).tolist(), charted, strict=True)
         return [
-            {"id": target.id, "length": target.length} | _fields(parser, steps, log_prob, how)
-            for target, steps, log_prob in scored
+            {"id": target.id, "length": target.length}
+            | _fields(parser, steps, log_prob, found, how)
+            for target, steps, log_prob, found in scored
         ]
 
     batches = in_batches(targets, lambda target: target.length, parser.engine.step_cost)
@@ -60,7 +63,9 @@ def parse_each(parser: Parser, targets: Iterable[Target], how: ParseOptions) -> 
         yield from records
 
 
-def _fields(parser: Parser, steps: Steps, log_prob: float, how: ParseOptions) -> Record:
+def _fields(
+    parser: Parser, steps: Steps, log_prob: float, charted: Record, how: ParseOptions
+) -> Record:
     per_step = log_prob / len(steps) if len(steps) else None
     record: Record = {"log_prob": log_prob, "log_prob_per_step": per_step, "status": "complete"}
     if log_prob == -math.inf:
@@ -78,6 +83,16 @@ def _fields(parser: Parser, steps: Steps, log_prob: float, how: ParseOptions) ->
             before - after if before > -math.inf else None
             for before, after in pairwise([0.0, *logs])
         ]
+    record |= charted
+    if how.get("next"):
+        record |= next_fields(parser.next(steps))
+    if how.get("fill") and record["status"] == "prefix":
+        record |= filled_fields(parser.fill(steps, True), parser.terminals)
+    return record
+
+
+def _from_whole_chart(parser: Parser, steps: Steps, how: ParseOptions) -> Record:
+    record: Record = {}
     draws, count = bool(how.get("draw")), how.get("trees")
     if how.get("tree") or (draws and not count):
         record |= _tree_fields(parser, parser.best_tree(steps), draws)
@@ -85,10 +100,8 @@ def _fields(parser: Parser, steps: Steps, log_prob: float, how: ParseOptions) ->
         record["trees"] = [
             _tree_fields(parser, each, draws) for each in parser.best_trees(steps, count)
         ]
-    if how.get("next"):
-        record |= next_fields(parser.next(steps))
     if how.get("fill"):
-        record |= filled_fields(parser.fill(steps, record["status"] == "prefix"), parser.terminals)
+        record |= filled_fields(parser.fill(steps), parser.terminals)
     return record
 
 
