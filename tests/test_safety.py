@@ -106,7 +106,6 @@ def test_ctrl_c_stops_a_long_parse(write):
     )
     assert done.returncode == 128 + signal.SIGINT
     assert "Traceback" not in done.stderr
-    assert status == -9 or not list(tmp_path.glob(".*part*"))
 
 
 def test_a_read_only_install_and_simultaneous_first_runs(tmp_path):

@@ -50,6 +50,7 @@ from .runtime.stream import Next as Next
 from .runtime.stream import Stream as Stream
 from .runtime.tables import Orientation as Orientation
 from .runtime.trees import Node as Node
+from .runtime.repairs import Repair as Repair
 from .runtime.viterbi import Tree as Tree
 from .segmenting.parts import Part as Part
 from .simulation.sampling import Sample as Sample

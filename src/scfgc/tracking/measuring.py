@@ -100,8 +100,7 @@ class Gauge:
 
     def sizes(self) -> Floats:
         """Return each step's length, the degrees that it turned, and the height that it gained."""
-        motion = self._motion
-        lengths = self.total(np.abs(motion.shared))
+        lengths = self.total(np.abs(self.shifts))
         climbed = (
             np.full(len(lengths), np.nan)
             if np.isnan(self.climbs).all()
