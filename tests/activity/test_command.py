@@ -184,3 +184,12 @@ def test_caviar(run, shared, method):
     assert len({each["label"] for clip in papers for each in clips[clip]}) == 7
     assert (label("lbpugt", "2", 503), label("lbpugt", "2", 1015)) == ("LB", "TK")
     assert label("wk1gt", "1", 400) == "PT"
+
+
+def test_the_default_method_can_see_every_activity(run, write):
+    grammar = write("g.scfg", "S -> Short [0.9] | Long\nShort -> a b* z\nLong -> a b c b z")
+    assert (
+        run("activities", grammar, "--text", "a b c b z", "--json").records[-1]["label"] == "Long"
+    )
+    asked = run("activities", grammar, "--text", "a b c b z", "--method", "interpolation")
+    assert "no string of Long fits a window of 3" in asked.err

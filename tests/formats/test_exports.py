@@ -202,7 +202,7 @@ def test_drone_boxes(tmp_path):
     [track] = read(file, "flagged as lost")
     assert track.xy.tolist() == [[4 * at + 15, -65] for at in range(30)]
     with pytest.warns(InputWarning):
-        assert [each.best for each in scfgc.classify("shapes", file)] == ["line"]
+        assert [each.best for each in scfgc.classify("shapes", file).values()] == ["line"]
 
 
 def test_masked_rows_are_no_positions():

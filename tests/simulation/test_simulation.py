@@ -212,3 +212,12 @@ def test_mistakes_on_the_command_line(arguments, message, run, write):
     outcome = run("simulate", *arguments.split())
     assert outcome.status == 2
     assert message in outcome.err
+
+
+def test_the_command_writes_in_pieces_what_python_returns(run, monkeypatch):
+    monkeypatch.setattr("scfgc.simulation.simulating._STEPS_IN_A_PIECE", 30)
+    whole = scfgc.simulate("intent", 20).frame
+    assert whole["id"].unique(maintain_order=True).to_list() == [*range(1, 21)]
+    assert run("simulate", "intent", "-n", 20, "-o", "all.parquet").status == 0
+    assert pl.read_parquet("all.parquet").equals(whole)
+    assert len(run("simulate", "intent", "-n", 20).out.splitlines()) == 1 + len(whole)

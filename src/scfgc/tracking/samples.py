@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..compiler.geometries import read_geometries
+from ..formats.delimiters import ABSENT
 from ..formats.tracks import Track
 from ..formats.tracks.geometry import project_about
-from ..formats.tracks.values import ABSENT
 from ..runtime.errors import InputError, option
 from ..runtime.tables import Floats, Measure
 

@@ -15,7 +15,7 @@ from datetime import UTC, datetime
 import numpy as np
 
 from ...runtime.errors import InputError, InputWarning, warn
-from ..delimiters import split_cells
+from ..delimiters import ABSENT, split_cells
 from .assembly import assemble
 from .delimited import read_delimited
 from .options import TrackOptions
@@ -25,7 +25,7 @@ from .roles import find_roles
 from .sniffing import find_layout
 from .times import settled_format
 from .track import Fix, Track
-from .values import ABSENT, MAX_MAGNITUDE
+from .values import MAX_MAGNITUDE
 
 _DAY = 86_400
 _UNKNOWN = complex(math.nan, math.nan)

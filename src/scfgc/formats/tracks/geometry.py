@@ -4,7 +4,6 @@ from functools import cache
 from typing import Any
 
 import numpy as np
-import polars as pl
 
 from ...runtime.parallel import in_order
 from ...runtime.tables import Floats, Integers
@@ -55,6 +54,8 @@ def _earth() -> Any:
 
 def _centres(lonlat: Floats, target: Integers) -> tuple[Floats, Floats]:
     """Medians ignore wild fixes. Taken in space, they have no seam at 180 degrees or the poles."""
+    import polars as pl
+
     # Every so many fixes of a long track are enough.
     sizes = np.diff(starts := np.flatnonzero(np.diff(target, prepend=-1)), append=len(target))
     chosen = np.concatenate([*map(np.arange, starts, starts + sizes, 1 + sizes // 256)])

@@ -5,14 +5,13 @@ import re
 import polars as pl
 
 from ...runtime.errors import option
+from ..delimiters import ABSENT
 from .names import columns
 from .options import TrackOptions
 from .table import Table
 
 # Some tools write the largest float for "no fix", and its square would overflow.
 MAX_MAGNITUDE = 1e30
-
-ABSENT = ["", "NA", "NULL", "null", r"\N"]  # as R and databases write an empty cell
 
 
 def stripped(table: Table, column: str) -> pl.Series:
