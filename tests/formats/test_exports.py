@@ -31,7 +31,9 @@ START = 1710496800
 
 def table(header="id,time,lat,lon", row="a,{time},{lat},{lon}"):
     rows = zip(WHEN, LAT, LON, strict=True)
-    lines = [row.format(time=t, lat=y, lon=x, at=at) for at, (t, y, x) in enumerate(rows)]
+    lines = [
+        row.format(time=t, lat=y, lon=x, at=at, number=at + 1) for at, (t, y, x) in enumerate(rows)
+    ]
     return "\n".join([header, *lines, ""])
 
 
@@ -119,6 +121,7 @@ def test_utf_8_is_never_taken_for_anything_else(text):
         ("id,time,geom", "a,{time},SRID=4326;POINT({lon} {lat})", None),
         ("id,time,CAN2.gnss.Latitude,LONGITUDE_GPS_unk", "a,{time},{lat},{lon}", None),
         ('"id","time","lat","lon"', '"{at}","a","{time}",{lat},{lon}', None),
+        ("id,time,lat,lon", "{number},a,{time},{lat},{lon}", None),
         ("id,time,lat,lon", "a,{time},{lat}°N,{lon}°E", None),
         ("id,time,lat,lon", "a,2024031510{at:02},{lat},{lon}", None),
         ("id,time,lat,lon", "a,2024031510{at:02}00000,{lat},{lon}", None),

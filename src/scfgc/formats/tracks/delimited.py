@@ -9,6 +9,7 @@ import polars as pl
 from ...runtime.errors import InputError
 from ..delimiters import HEAD_CHARACTERS, Layout, first_rows
 from .headerless import with_known_layout
+from .names import tiers
 from .options import TrackOptions
 from .sniffing import find_layout
 from .table import FEW, Table
@@ -51,13 +52,15 @@ def read_delimited(text: str, name: str, options: TrackOptions) -> Table:
 
 
 def _with_row_names(layout: Layout, text: str) -> Layout:
-    """R starts each row with its quoted name, and gives that column no header."""
+    """R starts each row with its name, quoted or counted from 1, and gives that column no header."""
     lines = text[:HEAD_CHARACTERS].split("\n")
     rows = [each for each in first_rows(text, layout.separator) if each[0] >= layout.start][:20]
-    named = all(
-        len(row) == layout.width + 1 and row[-1] and lines[at][0] == '"' for at, row in rows
-    )
-    if not (layout.header and named and len({row[0] for _, row in rows}) == len(rows) > 1):
+    if not layout.header or not all(len(row) == layout.width + 1 and row[-1] for _, row in rows):
+        return layout
+    firsts, is_quoted = [row[0] for _, row in rows], all(lines[at][0] == '"' for at, _ in rows)
+    counts = firsts == [str(at + 1) for at in range(len(rows))]
+    is_clock = any(tiers("time", layout.header[:1]))
+    if not (len(set(firsts)) == len(rows) > 1 and (is_quoted or (counts and not is_clock))):
         return layout
     return layout._replace(header=["row name", *layout.header], width=layout.width + 1)
 

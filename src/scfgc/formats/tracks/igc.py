@@ -18,6 +18,7 @@ _NO_FIX = b"0000000N00000000EV"
 
 def read_igc(data: bytes, name: str) -> Table:
     """Each B record is a fix. The flight is named by its file."""
+    data = b"\n".join(data.splitlines())
     lines = [line for line in re.findall(IGC_FIX.encode(), data, re.M) if _NO_FIX not in line]
     if not lines:
         raise InputError(f"{name}: no B record has a position. Give a log with satellite fixes")

@@ -10,7 +10,7 @@ import polars as pl
 from ...runtime.errors import warn
 from .names import columns, has_axes, is_per_point, key, line_ids, tiers
 from .options import TrackOptions
-from .table import Table
+from .table import FEW, Table
 from .values import finite_numbers, stripped
 
 _NUMBER = r"[-+]?\d*\.?\d+(?:[eE][-+]?\d+)?"
@@ -121,8 +121,11 @@ def degrees(table: Table, lon: str, lat: str, options: TrackOptions) -> list[pl.
     packed = (pl.all() % 100 < 60) & (pl.col("lat") <= 9000) & (pl.col("lon") <= 18000)
     beyond = pl.any_horizontal(pl.all() > 360)  # Anything less may be degrees, swapped.
     mostly_beyond = 2 * sizes.select(beyond.sum()).item() > len(sizes)
-    if not (mostly_beyond and sizes.select(pl.all_horizontal(packed).all()).item()):
+    misfits = sizes.select(~pl.all_horizontal(packed)).to_series()
+    if not mostly_beyond or misfits.sum() > FEW * len(sizes):
         return axes
+    for column, values in zip((lon, lat), axes, strict=True):
+        table.skip(values.abs() % 100 >= 60, f"with 60 minutes or more in {column!r}")
     warn(f"{table.name}: read {lat!r} and {lon!r} as degrees and minutes, DDMM.MM")
     return [each.sign() * (each.abs() // 100 + each.abs() % 100 / 60) for each in axes]
 
