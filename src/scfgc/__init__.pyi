@@ -58,7 +58,7 @@ from .simulation.scenes import Scene as Scene
 from .simulation.scenes import load_scene as load_scene
 from .simulation.simulating import Simulation as Simulation
 from .simulation.simulating import simulate as simulate
-from .tracking.spotting import Find as Find
+from .spotting.finds import Find as Find
 from .tracking.tracklets import Tracklets as Tracklets
 from .workflows.accuracy import Accuracy as Accuracy
 from .workflows.accuracy import score_labels as score_labels
@@ -67,6 +67,7 @@ from .workflows.classifying import TargetResult as TargetResult
 from .workflows.classifying import classify as classify
 from .workflows.classifying import classify_tracks as classify_tracks
 from .workflows.live import LiveClassifier as LiveClassifier
+from .workflows.live_finds import LiveSpotter as LiveSpotter
 from .workflows.live_parts import LiveSegmenter as LiveSegmenter
 from .workflows.parsing import parse as parse
 from .workflows.part_scores import PartScores as PartScores

@@ -1,9 +1,7 @@
-"""How well the shipped shapes classify and spot: python tests/benchmarks/shapes.py"""
+"""How well the shipped shapes classify: python tests/benchmarks/shapes.py"""
 
-import csv
 import sys
 import warnings
-from collections import Counter
 from pathlib import Path
 
 import numpy as np
@@ -75,52 +73,10 @@ def classifying(models):
     yield "Straight legs joined by random turns, as `other`", right(errands, "other")
 
 
-def spotting(models):
-    finds = [
-        each.fields
-        for each in scfgc.spot(models, SHARED / "data" / "flights" / "flights.csv.gz", jobs=None)
-    ]
-    with (SHARED / "data" / "flights" / "segments.csv").open() as file:
-        marked = [row for row in csv.DictReader(file) if row["label"] != "line"]
-    yield (
-        "Marked shapes half covered by a find of their label",
-        share([flights.is_covered(row, finds) for row in marked]),
-    )
-    names = [each.id for each in scfgc.read_tracks(SHARED / "data" / "flights" / "flights.csv.gz")]
-    closed = {each["id"] for each in finds if each["model"] in (*drawn.LAPS, "lawnmower")}
-    yield (
-        "Plain overflights with a false lap or survey",
-        share([name in closed for name in names if name.startswith("ch_")]),
-    )
-    pairs = [
-        (track, label)
-        for track, label in zip(*flights.segments(SHARED), strict=True)
-        if label != "line"
-    ]
-    for name, spread, draws in (("at random angles", 1.5, 4), ("in line with its ends", 0, 1)):
-        fits = []
-        for track, label in pairs * draws:
-            first, last = track[[0, -1], 2]
-            found = scfgc.spot(models, flights.spliced(track, random.uniform(-spread, spread, 2)))
-            overlaps = [
-                (min(last, f.stop) - max(first, f.start))
-                / (max(last, f.stop) - min(first, f.start))
-                for f in found
-                if f.model == label
-            ]
-            fits.append(max(overlaps, default=0) >= 0.7)
-        yield f"Found with an overlap of 0.7, between long legs {name}", share(fits)
-    yield (
-        "Finds in arrivals and departures at Paris",
-        dict(Counter(each["model"] for each in finds if each["id"].startswith("paris"))),
-    )
-
-
 def main():
     warnings.simplefilter("ignore")
     models = scfgc.load_models("shapes")
     print_table(["Tracks", "Right"], classifying(models))
-    print_table(["Spotting", "Share"], spotting(models))
 
 
 if __name__ == "__main__":

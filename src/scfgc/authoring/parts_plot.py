@@ -1,6 +1,5 @@
 """Each target's parts: on a map, and on each of its measures against time."""
 
-import math
 from collections.abc import Iterator, Sequence
 from datetime import UTC
 from typing import Any, NamedTuple
@@ -24,14 +23,14 @@ from ..tracking.tracklets import Tracklets
 from ..workflows.segmented import NO_PART, Segmented, Timeline
 from ..workflows.segmenting import Parts
 from .figures import drawing
+from .maps import INK, finish_map, write
 
 MOST_TARGETS = 12
 
 _WIDTH, _MAP_INCHES, _PANEL_INCHES, _BAR_INCHES = 14.0, 5.5, 1.4, 0.3
 # Neighbours differ in lightness as well as hue, for readers who see few hues.
 _COLOURS = ("#0072b2", "#e66100", "#009e73", "#cc33aa", "#e6b800", "#56b4e9", "#7a3b10", "#222222")
-_GREY, _INK = "0.75", "0.15"
-_BACKING = {"facecolor": "white", "alpha": 0.6, "linewidth": 0, "pad": 0.5}
+_GREY = "0.75"
 _DAY = 86_400
 
 
@@ -208,7 +207,7 @@ def _draw_series(axes: Axes, series: _Series, scale: float, colours: Floats) -> 
     limits = [min(shown) - margin, *series.edges, max(shown) + margin]
     axes.set_ylim(limits[0], limits[-1])
     for edge in series.edges:
-        axes.axhline(edge, color=_INK, linewidth=0.6, linestyle=":")
+        axes.axhline(edge, color=INK, linewidth=0.6, linestyle=":")
     side = axes.secondary_yaxis("right")
     side.set_yticks(np.convolve(limits, [0.5, 0.5], "valid"), series.bands)
     side.tick_params(length=0)
@@ -221,25 +220,7 @@ def _draw_map(axes: Axes, timeline: Timeline, colours: Floats) -> None:
         kept = ~np.isin(track.rows[fixes], repairs.get("outliers", ()))
         if kept.any():
             _coloured_line(axes, track.xy[fixes[kept]], colours[steps[kept]], 1.4)
-    axes.margins(0.12)
-    axes.set_aspect("equal", "datalim")
-    axes.set_axis_off()
-    on_globe, box = timeline.tracks[0].lonlat is not None, axes.dataLim
-    wanted = max(box.width, box.height, 1e-9) / 4
-    power = 10 ** math.floor(math.log10(wanted))
-    length = max(power * each for each in (1, 2, 5) if power * each <= wanted * (1 + 1e-9))
-    metres = f"{length / 1000:g} km" if length >= 1000 else f"{length:g} m"
-    x, y = box.x0, box.y0 - wanted / 4
-    axes.plot([x, x + length], [y, y], color=_INK, linewidth=2, marker="|", markersize=7)
-    _write(
-        axes,
-        metres if _is_in_metres(timeline) else f"{length:g}",
-        (x + length / 2, y),
-        (0, -13),
-        ha="center",
-    )
-    if on_globe:
-        axes.text(0.98, 0.98, "↑\nN", transform=axes.transAxes, ha="center", va="top", fontsize=11)
+    finish_map(axes, _is_in_metres(timeline), on_globe=timeline.tracks[0].lonlat is not None)
 
 
 def _mark_times(axes: Axes, timeline: Timeline, clock_axes: Axes, scale: float) -> None:
@@ -256,10 +237,6 @@ def _mark_times(axes: Axes, timeline: Timeline, clock_axes: Axes, scale: float) 
     for spot, word, marker in marks:
         crowded = any((np.abs(spot - other) < room).all() for other in taken)
         if not crowded or word == "end":
-            axes.plot(*spot, marker=marker, color="white", markeredgecolor=_INK, markersize=5)
-            _write(axes, word, tuple(spot), (5, -11 if crowded else 4))
+            axes.plot(*spot, marker=marker, color="white", markeredgecolor=INK, markersize=5)
+            write(axes, word, tuple(spot), (5, -11 if crowded else 4))
             taken.append(spot)
-
-
-def _write(axes: Axes, text: str, place: Any, offset: tuple[int, int], **style: Any) -> None:
-    axes.annotate(text, place, offset, textcoords="offset points", bbox=_BACKING, **style)

@@ -28,12 +28,8 @@ def describe_predictions(record: Mapping[str, Any]) -> Iterator[str]:
         yield "  filled: " + " ".join(max(step, key=step.get) for step in record["filled"])
 
 
-def describe_part(record: Mapping[str, Any]) -> str:
-    if "reason" in record:
-        return f"{record['id']}: no parts: {record['reason']}"
-    inside = f" in {record['parent']}" if record["parent"] else ""
-    start, stop, seconds = record["start"], record["stop"], record["duration"]
-    notes = [f"from {start} to {stop}"]
+def describe_sizes(record: Mapping[str, Any]) -> list[str]:
+    notes, seconds = [], record["duration"]
     if seconds is not None:
         minutes, rest = divmod(round(seconds), 60)
         notes.append(f"{minutes} min {rest} s" if minutes else f"{seconds:.3g} s")
@@ -41,6 +37,14 @@ def describe_part(record: Mapping[str, Any]) -> str:
         if (size := record[key]) is not None:
             small = key == "length" and size < 100
             notes.append(f"{key} {size:.3g}" if small else f"{key} {round(size):{form}}")
+    return notes
+
+
+def describe_part(record: Mapping[str, Any]) -> str:
+    if "reason" in record:
+        return f"{record['id']}: no parts: {record['reason']}"
+    inside = f" in {record['parent']}" if record["parent"] else ""
+    notes = [f"from {record['start']} to {record['stop']}", *describe_sizes(record)]
     notes.append(f"probability {record['probability']:.3f}")
     return f"{record['id']}: {record['part']} {record['index']}{inside} {', '.join(notes)}"
 

@@ -1,0 +1,1 @@
+"""Finds the occurrences of models inside long tracks and sequences."""

@@ -1,0 +1,50 @@
+"""Every setting of spotting. None depends on the input's units."""
+
+# The objective.
+
+BACKGROUND = "other"
+# What each find costs, in nats, and so the least score that is reported.
+MIN_SCORE = 9.0
+# A shape may take any of the ladder's step lengths, and pays this many nats for the choice.
+SIZE_COST = 5.0
+# A shape has at least this many fixes.
+FEWEST_FIXES = 8
+
+# The ladder: the step lengths at which a track is read.
+
+# Each rung's step is this many times the next one's.
+RUNG_RATIO = 1.4
+# No rung puts more steps than this between two fixes, for shapes and for lines and rests, or
+# fewer than this in a stretch.
+MOST_STEPS_A_MOVE, MOST_FILLER_STEPS_A_MOVE = 16, 6
+FEWEST_STEPS = 16
+# A straight of more steps than this shows that the rung is too fine there, so only its ends are
+# read. The first number is for shapes, and the second for lines and rests.
+LONGEST_LEG, LONGEST_LINE = 30, 64
+STRAIGHT_END = 12
+# A run is straight if its chord is this share of its length, and so is a step within this cosine.
+STRAIGHT, IN_LINE = 0.985, 0.9
+# A shape may pause for as long as this many steps would take.
+LONGEST_PAUSE = 400
+# Wind changes how far a target goes on each heading, but not how long it takes. So where it makes
+# this many full turns one way within this many steps, it is also read in steps of equal time.
+LOOPING_TURNS, LOOPING_STEPS = 2.2, 128
+
+# What a step of the ladder is worth.
+
+# The chance that a step is a slip, which says nothing of the shape.
+SLIP = 0.25
+# Steps between the same two fixes that differ by less than this many radians only repeat each other.
+SAME_HEADING = 0.08
+# The curve between fixes is trusted if speeds at sharp turns differ by less than this share of
+# their sum, over this many moves, and not at all from twice that share.
+UNSTEADY, STEADY_MOVES = 0.11, 7
+
+# Live input.
+
+# A find is reported when the target has gone on for this many of the find's steps.
+PATIENCE = 72
+# The search is made again when a target's held fixes have grown by this share, or this number.
+REFRESH_SHARE, REFRESH_PLACES = 0.1, 16
+# At most this many fixes or symbols are held for a target.
+MOST_HELD = 5_000
