@@ -13,20 +13,17 @@ from ..tracking.ring import STEPS_PER_TURN
 from .settings import (
     FEWEST_FIXES,
     FEWEST_STEPS,
+    FILLERS,
     IN_LINE,
-    LONGEST_LEG,
-    LONGEST_LINE,
     LONGEST_PAUSE,
     LOOPING_STEPS,
     LOOPING_TURNS,
-    MOST_FILLER_STEPS_A_MOVE,
-    MOST_STEPS_A_MOVE,
     RUNG_RATIO,
-    SAME_HEADING,
+    SHAPES,
     STEADY_MOVES,
     STRAIGHT,
-    STRAIGHT_END,
     UNSTEADY,
+    Grain,
 )
 
 _TINY = 1e-300
@@ -68,28 +65,28 @@ class Ladder:
         nowhere = np.zeros(len(self._gap), bool)
         for step in self._sizes():
             for by_time in (False, True):
-                yield from self._rung(step, nowhere, LONGEST_LEG, with_rests, by_time)
+                yield from self._rung(step, nowhere, SHAPES, with_rests, by_time)
 
     def for_fillers(self, taken: Flags, with_rests: bool) -> Iterator[Rung]:
         """`taken` marks the moves to leave out."""
         for step in self._sizes():
-            yield from self._rung(step, taken, LONGEST_LINE, with_rests, by_time=False)
+            yield from self._rung(step, taken, FILLERS, with_rests, by_time=False)
 
     def _sizes(self) -> list[float]:
         """They are powers of one ratio, so more of the same track adds rungs and moves none."""
         amounts = self._by_length + self._waits
         if not 0 < (whole := amounts.sum()) < np.inf:
             return []
-        short = quantile(self._lengths[self._lengths > 0], 0.25) or whole
-        ends = (whole / FEWEST_STEPS, short / MOST_STEPS_A_MOVE / LONGEST_LINE ** (short == whole))
+        short = quantile(self._lengths[self._lengths > 0], 0.25) or whole / FEWEST_STEPS
+        ends = (whole / FEWEST_STEPS, short / SHAPES.most_a_move)
         highest, lowest = (math.floor(math.log(each, RUNG_RATIO)) for each in ends)
         return [RUNG_RATIO**power for power in range(highest, lowest, -1)]
 
     def _rung(
-        self, step: float, taken: Flags, longest: int, with_rests: bool, by_time: bool
+        self, step: float, taken: Flags, grain: Grain, with_rests: bool, by_time: bool
     ) -> Iterator[Rung]:
         amounts = self._by_time if by_time else self._by_length
-        progress, barred = self._progress(amounts / step, step, taken, longest, with_rests)
+        progress, barred = self._progress(amounts / step, step, taken, grain, with_rests)
         covered, clock = running_total(progress), np.arange(len(progress) + 1)
         if (count := round(covered[-1])) < FEWEST_STEPS:
             return
@@ -103,7 +100,7 @@ class Ladder:
         chords *= lengths > step * 1e-6
         turns = _turns(chords)
         barriers = in_steps(progress * barred) > 0.5
-        kept = ~barriers & ~_deep_in_straights(chords, barriers, longest)
+        kept = ~barriers & ~_deep_in_straights(chords, barriers, grain)
         if by_time:
             kept &= _looping(turns)
         firsts, ends = runs(kept)
@@ -114,27 +111,26 @@ class Ladder:
         opens = np.zeros(count, bool)
         opens[firsts] = True
         still, unseen = (in_steps(progress * each) for each in (self._resting, self._gap))
-        repeats = (np.abs(turns[:-1]) < SAME_HEADING) & (longest == LONGEST_LEG)
+        repeats = np.abs(turns[:-1]) < grain.same_heading
         doubts = np.maximum(repeats, np.interp(cuts[:-1], clock, self._doubts))
         invented = doubts * np.maximum(1 - changes(cuts), 0)
         columns = (cuts[:-1], cuts[1:], opens, chords, still, unseen, invented)
         yield Rung._make(each[kept] for each in columns)
 
     def _progress(
-        self, progress: Floats, step: float, taken: Flags, longest: int, with_rests: bool
+        self, progress: Floats, step: float, taken: Flags, grain: Grain, with_rests: bool
     ) -> tuple[Floats, Flags]:
         """Return how many steps each move makes, and the moves that no find may cross."""
         resting = self._resting
         firsts, ends = runs(resting)
         totals = running_total(self._waits)
         waits = np.repeat(totals[ends] - totals[firsts], ends - firsts) / step
-        most = MOST_STEPS_A_MOVE if longest == LONGEST_LEG else MOST_FILLER_STEPS_A_MOVE
-        barred = taken | (progress > np.where(self._gap, longest, most))
+        barred = taken | (progress > np.where(self._gap, grain.longest, grain.most_a_move))
         kinds = np.zeros(len(progress), np.int8)
         if with_rests:
             # A rest of too few fixes to be a find takes hardly any steps.
             moves = np.repeat(ends - firsts, ends - firsts)
-            counts = np.minimum(waits, np.where(moves < FEWEST_FIXES - 1, moves / 2, longest))
+            counts = np.minimum(waits, np.where(moves < FEWEST_FIXES - 1, moves / 2, grain.longest))
             progress[resting] = self._waits[resting] / step * counts / waits
             kinds[resting] = counts >= FEWEST_STEPS
         else:
@@ -176,8 +172,9 @@ def _unsteadiness(speeds: Floats, turns: Floats) -> Floats:
     return np.clip(means[: len(jolts)] / UNSTEADY - 1, 0, 1)
 
 
-def _deep_in_straights(chords: Points, barriers: Flags, longest: int) -> Flags:
-    """Tell which steps lie along a straight of `longest` steps, and are not near its ends."""
+def _deep_in_straights(chords: Points, barriers: Flags, grain: Grain) -> Flags:
+    """Tell which steps lie along a long straight, and are not near its ends."""
+    longest, reach = grain.longest, grain.straight_end
     if len(chords) < longest:
         return np.zeros(len(chords), bool)
     path, at = running_total(chords), np.arange(len(chords))
@@ -188,9 +185,7 @@ def _deep_in_straights(chords: Points, barriers: Flags, longest: int) -> Flags:
     latest = np.maximum.accumulate(np.where(begins, at, -longest))
     in_line = (chords * means[np.maximum(latest, 0)].conj()).real > IN_LINE
     others = running_total((at - latest >= longest) | ~in_line)
-    return others.take(at + STRAIGHT_END + 1, mode="clip") == others.take(
-        at - STRAIGHT_END, mode="clip"
-    )
+    return others.take(at + reach + 1, mode="clip") == others.take(at - reach, mode="clip")
 
 
 def _looping(turns: Floats) -> Flags:

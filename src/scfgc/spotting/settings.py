@@ -1,5 +1,7 @@
 """Every setting of spotting. None depends on the input's units."""
 
+from typing import NamedTuple
+
 # The objective.
 
 BACKGROUND = "other"
@@ -14,14 +16,25 @@ FEWEST_FIXES = 8
 
 # Each rung's step is this many times the next one's.
 RUNG_RATIO = 1.4
-# No rung puts more steps than this between two fixes, for shapes and for lines and rests, or
-# fewer than this in a stretch.
-MOST_STEPS_A_MOVE, MOST_FILLER_STEPS_A_MOVE = 16, 6
+# A stretch of a rung has at least this many steps.
 FEWEST_STEPS = 16
-# A straight of more steps than this shows that the rung is too fine there, so only its ends are
-# read. The first number is for shapes, and the second for lines and rests.
-LONGEST_LEG, LONGEST_LINE = 30, 64
-STRAIGHT_END = 12
+
+
+class Grain(NamedTuple):
+    """Where a rung is too fine to be read."""
+
+    # Between two fixes that are more than this many steps apart.
+    most_a_move: int
+    # Along a straight, a rest or a gap of more steps than this.
+    longest: int
+    # But so many steps are read at each end of such a straight, as a first or last leg.
+    straight_end: int
+    # Steps between the same two fixes that differ by less than this many radians are no evidence.
+    same_heading: float
+
+
+SHAPES = Grain(most_a_move=16, longest=30, straight_end=12, same_heading=0.08)
+FILLERS = Grain(most_a_move=6, longest=64, straight_end=0, same_heading=0.0)
 # A run is straight if its chord is this share of its length, and so is a step within this cosine.
 STRAIGHT, IN_LINE = 0.985, 0.9
 # A shape may pause for as long as this many steps would take.
@@ -34,8 +47,6 @@ LOOPING_TURNS, LOOPING_STEPS = 2.2, 128
 
 # The chance that a step is a slip, which says nothing of the shape.
 SLIP = 0.25
-# Steps between the same two fixes that differ by less than this many radians only repeat each other.
-SAME_HEADING = 0.08
 # The curve between fixes is trusted if speeds at sharp turns differ by less than this share of
 # their sum, over this many moves, and not at all from twice that share.
 UNSTEADY, STEADY_MOVES = 0.11, 7
