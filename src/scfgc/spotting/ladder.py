@@ -11,13 +11,14 @@ from ..tracking.arrays import changes, quantile, running_total, runs
 from ..tracking.motion import Motion
 from ..tracking.ring import STEPS_PER_TURN
 from .settings import (
+    CORNER,
     FEWEST_FIXES,
     FEWEST_STEPS,
     FILLERS,
     IN_LINE,
+    LAPS,
     LONGEST_PAUSE,
-    LOOPING_STEPS,
-    LOOPING_TURNS,
+    LOOP,
     RUNG_RATIO,
     SHAPES,
     STEADY_MOVES,
@@ -101,8 +102,13 @@ class Ladder:
         turns = _turns(chords)
         barriers = in_steps(progress * barred) > 0.5
         kept = ~barriers & ~_deep_in_straights(chords, barriers, grain)
+        kept &= (
+            (changes(cuts) * grain.most_outside_loops >= 1)
+            | _looping(turns, *LOOP)
+            | (lengths == 0)
+        )
         if by_time:
-            kept &= _looping(turns)
+            kept &= _looping(turns, *LAPS)
         firsts, ends = runs(kept)
         enough = (ends - firsts >= FEWEST_STEPS) & (cuts[ends] - cuts[firsts] > FEWEST_FIXES - 2)
         if not enough.any():
@@ -188,8 +194,9 @@ def _deep_in_straights(chords: Points, barriers: Flags, grain: Grain) -> Flags:
     return others.take(at + reach + 1, mode="clip") == others.take(at - reach, mode="clip")
 
 
-def _looping(turns: Floats) -> Flags:
-    headings, at = turns[:-1].cumsum(), np.arange(len(turns) - 1)
-    turned = np.abs(headings.take(at + LOOPING_STEPS, mode="clip") - headings)
-    begins = np.where(turned > LOOPING_TURNS * 2 * np.pi, at, -LOOPING_STEPS - 1)
-    return at - np.maximum.accumulate(begins) <= LOOPING_STEPS
+def _looping(turns: Floats, full_turns: float, within: int) -> Flags:
+    """Tell which steps lie in a run of `within` that makes so many full turns one way."""
+    headings, at = (turns * (np.abs(turns) < CORNER))[:-1].cumsum(), np.arange(len(turns) - 1)
+    turned = np.abs(headings.take(at + within, mode="clip") - headings)
+    begins = np.where(turned > full_turns * 2 * np.pi, at, -within - 1)
+    return at - np.maximum.accumulate(begins) <= within

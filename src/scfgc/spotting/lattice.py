@@ -13,14 +13,21 @@ from numpy.typing import NDArray
 
 from ..runtime.kernels.arithmetic import BEST
 from ..runtime.kernels.jit import Runner, along, at, inline, kernel
+from ..runtime.memory import aligned
 from ..runtime.parser import Parser
 from ..runtime.tables import (
     FINAL_TOP,
+    KIND,
     LABEL,
+    READS_SAVED,
+    SCALES,
+    SETS,
     SOURCE,
     START_TOP,
     TARGET,
+    TOP_CLEARS,
     TOP_COUNT,
+    TOP_SAVES,
     TOP_SCANS,
     TOP_UNITS,
     Floats,
@@ -40,8 +47,8 @@ READING, NUMBER, FIRST, LAST, OPENS = range(5)
 # The columns of `ends`, which says for each place how its total was reached.
 TOTAL, MODEL, START, STOP = range(4)
 NO_MODEL = -1
-# The columns of an op, after SOURCE, TARGET and LABEL.
-WEIGHT, IS_FIRST = 3, 4
+# The last column of an op.
+WEIGHT = KIND + 1
 
 
 def as_values(logs: Any) -> Longs:
@@ -56,11 +63,13 @@ def _as_log(value: int) -> float:
 class Automaton(NamedTuple):
     """Regular models side by side. Each state has a lane for each orientation."""
 
+    # The sections of the models' ops that a step runs, in order.
+    saves: Longs
     scans: Longs
+    clears: Longs
     units: Longs
-    # The states that a find begins in, each with its weight, and those that no scan writes.
+    # The states that a find begins in, each with its weight.
     entries: Longs
-    unwritten: Longs
     # Each model's last state and number.
     finals: Longs
     # For each scan and lane, its column of a step's values.
@@ -70,46 +79,30 @@ class Automaton(NamedTuple):
 
 def join(parsers: dict[int, Parser], costs: Sequence[float]) -> Automaton:
     lanes = max((len(each.engine.encoder.views) for each in parsers.values()), default=1)
-    scans, units, entries, finals, views = [], [], [], [], [np.zeros((0, lanes), np.int64)]
-    states = labels = columns = 0
+    sections: dict[int, list[Any]] = {TOP_SAVES: [], TOP_SCANS: [], TOP_CLEARS: [], TOP_UNITS: []}
+    entries: list[Any] = []
+    finals, views = list[Any](), list[Any]()
+    states = columns = 0
     for number, parser in parsers.items():
         tables, encoder = parser.tables, parser.engine.encoder
         logs = tables.op_logs[:, BEST.log_column]
-        ops = np.column_stack([tables.ops[:, :WEIGHT], as_values(logs), np.zeros(len(logs), int)])
-        own_scans, own_units = (
-            slice(*tables.sections[each : each + 2]) for each in (TOP_SCANS, TOP_UNITS)
-        )
         opening = np.full(tables.sections[TOP_COUNT], -np.inf)
         opening[START_TOP] = -np.log(len(encoder.views)) - costs[number]
-        for (source, target), log in zip(ops[own_units, :LABEL], logs[own_units], strict=True):
-            opening[target] = max(opening[target], opening[source] + log)
-        entries += [
-            (states + each, as_values(opening[each])) for each in np.flatnonzero(opening > -np.inf)
-        ]
-        ops[:, :WEIGHT] += [states, states, labels]
-        scans += ops[own_scans].tolist()
-        units += ops[own_units].tolist()
+        for op in range(*tables.sections[TOP_UNITS : TOP_UNITS + 2]):
+            source, target = tables.ops[op, :LABEL]
+            opening[target] = max(opening[target], opening[source] + logs[op])
+        begun = np.flatnonzero(opening > -np.inf)
+        entries += zip(states + begun, as_values(opening[begun]), strict=True)
+        ops = np.column_stack([tables.ops[:, :WEIGHT], as_values(logs)])
+        ops[:, :KIND] += [states, states, len(views)]
+        for section, rows in sections.items():
+            rows += ops[slice(*tables.sections[section : section + 2])].tolist()
         finals.append((states + FINAL_TOP, number))
-        views.append(encoder.views[np.arange(lanes) % len(encoder.views)].T + columns)
-        states, labels = states + len(opening), labels + encoder.views.shape[1]
-        columns += encoder.columns.shape[1]
-
-    def table(rows: list[Any], width: int) -> Longs:
-        return np.array(rows, np.int64).reshape(-1, width)
-
-    all_scans = table(scans, IS_FIRST + 1)
-    written, firsts = np.unique(all_scans[:, TARGET], return_index=True)
-    all_scans[firsts, IS_FIRST] = 1
-    unwritten = np.setdiff1d(np.arange(states), written)
-    return Automaton(
-        all_scans,
-        table(units, IS_FIRST + 1),
-        table(entries, 2),
-        unwritten,
-        table(finals, 2),
-        np.ascontiguousarray(np.concatenate(views)),
-        states,
-    )
+        views += (encoder.views[np.arange(lanes) % len(encoder.views)].T + columns).tolist()
+        states, columns = states + len(opening), columns + encoder.columns.shape[1]
+    lists = [*((rows, WEIGHT + 1) for rows in sections.values()), (entries, 2), (finals, 2)]
+    arrays = (np.array(rows, np.int64).reshape(-1, n) for rows, n in [*lists, (views, lanes)])
+    return Automaton._make([*arrays, states])
 
 
 class Lattice:
@@ -122,8 +115,10 @@ class Lattice:
         self, automaton: Automaton, readings: int, firsts: Any, busy: Floats, fewest: int
     ) -> None:
         self._automaton, self._limits = automaton, (firsts.astype(np.int64), busy, fewest)
-        self._charts = np.full((2 * readings, automaton.states * automaton.views.shape[1]), NEVER)
-        self._scanned = np.empty(automaton.views.size, np.int64)
+        lanes = automaton.views.shape[1]
+        # A chart for each reading, and one for the states that a step saves.
+        self._charts = aligned((readings + 1, automaton.states * lanes), np.int64)
+        self._scanned = aligned((automaton.views.size,), np.int64)
         self._ends = np.zeros((len(busy) + 1, STOP + 1), np.int64)
         self._ends[:, MODEL] = NO_MODEL
         self._reached = np.zeros(1, np.int64)
@@ -148,25 +143,30 @@ class Lattice:
 
 
 @inline
-def relax(into: Longs, target: int, values: Longs, source: int, weight: int, lanes: int) -> None:
+def fill(chart: Longs, state: int, value: int, lanes: int) -> None:
     for lane in along(lanes):
-        cell = at(target + lane)
-        into[cell] = np.maximum(into[cell], values[at(source + lane)] + weight)
+        chart[at(state * lanes + lane)] = value
 
 
 @inline
-def scan(scans: Longs, before: Longs, after: Longs, scanned: Longs, lanes: int) -> None:
+def scan(scans: Longs, chart: Longs, saved: Longs, scanned: Longs, lanes: int) -> None:
+    """It works in place, as `runtime/kernels/top.py` does. The charts are too many for the cache."""
     for op in range(len(scans)):
         source, target = scans[op, SOURCE] * lanes, scans[op, TARGET] * lanes
-        label, weight = scans[op, LABEL] * lanes, scans[op, WEIGHT]
-        if scans[op, IS_FIRST]:
+        label, kind, weight = scans[op, LABEL] * lanes, scans[op, KIND], scans[op, WEIGHT]
+        values = saved if kind & READS_SAVED else chart
+        if kind & SETS:
             for lane in along(lanes):
-                value = before[at(source + lane)] + scanned[at(label + lane)] + weight
-                after[at(target + lane)] = np.maximum(value, NEVER)
+                value = values[at(source + lane)] + scanned[at(label + lane)] + weight
+                chart[at(target + lane)] = np.maximum(value, NEVER)
+        elif kind & SCALES:
+            for lane in along(lanes):
+                value = chart[at(target + lane)] + scanned[at(label + lane)] + weight
+                chart[at(target + lane)] = np.maximum(value, NEVER)
         else:
             for lane in along(lanes):
-                value = before[at(source + lane)] + scanned[at(label + lane)] + weight
-                after[at(target + lane)] = np.maximum(value, after[at(target + lane)])
+                value = values[at(source + lane)] + scanned[at(label + lane)] + weight
+                chart[at(target + lane)] = np.maximum(value, chart[at(target + lane)])
 
 
 @inline
@@ -185,44 +185,42 @@ def offer(ends: Longs, limits: Any, step: Longs, model: int, value: int) -> None
 def advance(
     automaton: Any, memory: Any, limits: Any, steps: Longs, values: Longs, given: Longs
 ) -> int:
-    scans, units, entries, unwritten, finals, views = automaton
+    saves, scans, clears, units, entries, finals, views = automaton
     charts, scanned, ends, reached = memory
-    lanes, waiting = views.shape[1], 0
+    saved, lanes, waiting = charts[len(charts) - 1], views.shape[1], 0
     for row in range(len(steps)):
         step = steps[row]
+        chart = charts[step[READING]]
         while reached[0] <= step[LAST]:
             ends[reached[0] + 1, TOTAL] = ends[reached[0], TOTAL]
             reached[0] += 1
-        side = step[NUMBER] & 1
-        before, after = charts[2 * step[READING] + side], charts[2 * step[READING] + 1 - side]
         if step[OPENS]:
-            for cell in along(len(before)):
-                before[at(cell)] = NEVER
+            for cell in along(len(chart)):
+                chart[at(cell)] = NEVER
         for entry in range(len(entries)):
             value = ends[step[FIRST], TOTAL] + step[NUMBER] + entries[entry, 1]
             for lane in along(lanes):
                 cell = at(entries[entry, 0] * lanes + lane)
-                before[cell] = np.maximum(before[cell], value)
+                chart[cell] = np.maximum(chart[cell], value)
         for label in range(len(views)):
             for lane in along(lanes):
                 scanned[at(label * lanes + lane)] = values[row, at(views[label, at(lane)])]
-        for state in unwritten:
+        for op in range(len(saves)):
             for lane in along(lanes):
-                after[at(state * lanes + lane)] = NEVER
-        scan(scans, before, after, scanned, lanes)
+                cell = at(saves[op, SOURCE] * lanes + lane)
+                saved[cell] = chart[cell]
+        scan(scans, chart, saved, scanned, lanes)
+        for op in range(len(clears)):
+            fill(chart, clears[op, SOURCE], NEVER, lanes)
         for op in range(len(units)):
-            relax(
-                after,
-                units[op, TARGET] * lanes,
-                after,
-                units[op, SOURCE] * lanes,
-                units[op, WEIGHT],
-                lanes,
-            )
+            source, target = units[op, SOURCE] * lanes, units[op, TARGET] * lanes
+            for lane in along(lanes):
+                value = chart[at(source + lane)] + units[op, WEIGHT]
+                chart[at(target + lane)] = np.maximum(chart[at(target + lane)], value)
         for final in range(len(finals)):
             best = NEVER
             for lane in range(lanes):
-                best = max(best, after[finals[final, 0] * lanes + lane])
+                best = max(best, chart[finals[final, 0] * lanes + lane])
             offer(ends, limits, step, finals[final, 1], best)
         while waiting < len(given) and given[waiting, 0] == row:
             start = given[waiting, 2]

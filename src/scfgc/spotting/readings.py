@@ -45,7 +45,7 @@ def of_symbols(sensors: Mapping[Hashable, Any], alphabet: Symbols) -> Readings:
         places == 0,
         places,
         places,
-        unknown * 1.0,
+        unknown.astype(float),
         lambda at: observed[:, at],
     )
 

@@ -25,6 +25,8 @@ class Grain(NamedTuple):
 
     # Between two fixes that are more than this many steps apart.
     most_a_move: int
+    # Or more than this many, unless the target is going round a loop.
+    most_outside_loops: float
     # Along a straight, a rest or a gap of more steps than this.
     longest: int
     # But so many steps are read at each end of such a straight, as a first or last leg.
@@ -33,15 +35,21 @@ class Grain(NamedTuple):
     same_heading: float
 
 
-SHAPES = Grain(most_a_move=16, longest=30, straight_end=12, same_heading=0.08)
-FILLERS = Grain(most_a_move=6, longest=64, straight_end=0, same_heading=0.0)
+SHAPES = Grain(
+    most_a_move=16, most_outside_loops=2.5, longest=30, straight_end=12, same_heading=0.08
+)
+FILLERS = Grain(most_a_move=6, most_outside_loops=6, longest=64, straight_end=0, same_heading=0.0)
 # A run is straight if its chord is this share of its length, and so is a step within this cosine.
 STRAIGHT, IN_LINE = 0.985, 0.9
 # A shape may pause for as long as this many steps would take.
 LONGEST_PAUSE = 400
 # Wind changes how far a target goes on each heading, but not how long it takes. So where it makes
 # this many full turns one way within this many steps, it is also read in steps of equal time.
-LOOPING_TURNS, LOOPING_STEPS = 2.2, 128
+LAPS = 2.2, 128
+# A loop is this much of a full turn, one way, within this many steps.
+LOOP = 0.85, 48
+# A step that turns by more radians than this is a corner or a reversal, and counts for neither.
+CORNER = 0.5
 
 # What a step of the ladder is worth.
 
