@@ -46,11 +46,11 @@ from .runtime.live import ModelStream as ModelStream
 from .runtime.models import ModelSet as ModelSet
 from .runtime.parser import Parser as Parser
 from .runtime.parser import Verdict as Verdict
+from .runtime.repairs import Repair as Repair
 from .runtime.stream import Next as Next
 from .runtime.stream import Stream as Stream
 from .runtime.tables import Orientation as Orientation
 from .runtime.trees import Node as Node
-from .runtime.repairs import Repair as Repair
 from .runtime.viterbi import Tree as Tree
 from .segmenting.parts import Part as Part
 from .simulation.sampling import Sample as Sample

@@ -22,6 +22,7 @@ from .settings import (
     RUNG_RATIO,
     SHAPES,
     STEADY_MOVES,
+    STEPS_A_FIX,
     STRAIGHT,
     UNSTEADY,
     Grain,
@@ -118,8 +119,8 @@ class Ladder:
         opens[firsts] = True
         still, unseen = (in_steps(progress * each) for each in (self._resting, self._gap))
         repeats = np.abs(turns[:-1]) < grain.same_heading
-        doubts = np.maximum(repeats, np.interp(cuts[:-1], clock, self._doubts))
-        invented = doubts * np.maximum(1 - changes(cuts), 0)
+        doubts, spans = np.interp(cuts[:-1], clock, self._doubts), changes(cuts)
+        invented = np.maximum(repeats * (1 - STEPS_A_FIX * spans), doubts * (1 - spans)).clip(0)
         columns = (cuts[:-1], cuts[1:], opens, chords, still, unseen, invented)
         yield Rung._make(each[kept] for each in columns)
 

@@ -14,7 +14,7 @@ from ..tracking.motion import Motion
 from ..tracking.ring import ENOUGH, Ring
 from ..tracking.tracklets import Tracklets
 from .ladder import Rung
-from .settings import SLIP
+from .settings import OPENING, SLIP
 
 
 class Readings(NamedTuple):
@@ -45,7 +45,7 @@ def of_symbols(sensors: Mapping[Hashable, Any], alphabet: Symbols) -> Readings:
         places == 0,
         places,
         places,
-        unknown.astype(float),
+        np.where(unknown, 1.0, 0.0),
         lambda at: observed[:, at],
     )
 
@@ -59,7 +59,7 @@ def of_tracklets(tracklets: Tracklets, alphabet: Symbols) -> Readings:
         np.arange(len(tracklets)) == 0,
         bounds[:-1],
         np.maximum(bounds[1:] - 1, bounds[:-1]),
-        tracklets.unseen * 1.0,
+        tracklets.unseen.astype(float),
         lambda at: observed[:, at],
         ends_on_place=True,
     )
@@ -87,14 +87,13 @@ def of_rungs(
         table = np.hstack([table, *(each[at] for each in bands)])
         return ring.spread(table, seen[at], alphabet)[None]
 
-    # A stretch's first step would surprise a background that has only just begun.
     foreseen = np.maximum(steps.invented, (1 - sureness) / 2) * (1 - still)
     return Readings(
         np.repeat(np.arange(len(rungs)), [len(each.opens) for each in rungs]),
         steps.opens,
         np.rint(steps.starts).astype(np.intp),
         np.rint(steps.stops).astype(np.intp),
-        np.where(seen & ~steps.opens, foreseen, 1),
+        np.where(seen, np.maximum(foreseen, OPENING * steps.opens), 1),
         observe,
         steps.chords,
     )

@@ -15,7 +15,7 @@ FEWEST_FIXES = 8
 # The ladder: the step lengths at which a track is read.
 
 # Each rung's step is this many times the next one's.
-RUNG_RATIO = 1.4
+RUNG_RATIO = 2**0.5
 # A stretch of a rung has at least this many steps.
 FEWEST_STEPS = 16
 
@@ -55,6 +55,10 @@ CORNER = 0.5
 
 # The chance that a step is a slip, which says nothing of the shape.
 SLIP = 0.25
+# A stretch's first step surprises a background that has only just begun. This share is let off.
+OPENING = 0.75
+# A fix bears out this many steps on one heading.
+STEPS_A_FIX = 2.0
 # The curve between fixes is trusted if speeds at sharp turns differ by less than this share of
 # their sum, over this many moves, and not at all from twice that share.
 UNSTEADY, STEADY_MOVES = 0.11, 7
@@ -67,3 +71,5 @@ PATIENCE = 72
 REFRESH_SHARE, REFRESH_PLACES = 0.1, 16
 # At most this many fixes or symbols are held for a target.
 MOST_HELD = 5_000
+# So many fixes that are done with are held as well, for the estimator to judge the noise by.
+CONTEXT = 400

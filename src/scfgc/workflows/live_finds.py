@@ -22,7 +22,14 @@ from ..runtime.alphabet import Observations
 from ..runtime.errors import InputError, warn
 from ..spotting.finds import Find
 from ..spotting.search import Chosen
-from ..spotting.settings import MIN_SCORE, MOST_HELD, PATIENCE, REFRESH_PLACES, REFRESH_SHARE
+from ..spotting.settings import (
+    CONTEXT,
+    MIN_SCORE,
+    MOST_HELD,
+    PATIENCE,
+    REFRESH_PLACES,
+    REFRESH_SHARE,
+)
 from ..spotting.spotter import Spotter
 from ..tracking.arrays import changes, quantile
 from ..tracking.cutting import Stepping, Steps
@@ -44,6 +51,7 @@ class _Held:
     due: float = REFRESH_PLACES
     counts: Counter[str] = field(default_factory=Counter)
     sensor: str | None = None
+    context: list[Fix] = field(default_factory=list)
 
 
 class LiveSpotter(TargetsByLine[Find]):
@@ -115,7 +123,10 @@ class LiveSpotter(TargetsByLine[Find]):
         if not items:
             return []
         if isinstance(items[0], Fix):
-            target = follow(_tracks(items), self._ring.measures)[0]
+            target = follow(_tracks(held.context + items), self._ring.measures)[0]
+            end = len(target.motion.time) - 1
+            first = int(np.argmax(np.append(target.motion.rows[:-1] >= items[0].row, True)))
+            target = target._replace(motion=target.motion.between(first, end))
             if target.doubt and (ends or is_full):
                 warn(f"left out some fixes of {id!r}: {target.doubt}")
             rows = target.motion.rows
@@ -125,6 +136,7 @@ class LiveSpotter(TargetsByLine[Find]):
             last = rows[used - 1] if used else 0
             if is_full:
                 last = max(last, items[len(items) // 4].row)
+            held.context = (held.context + [fix for fix in items if fix.row <= last])[-CONTEXT:]
             held.items = [fix for fix in items if fix.row > last]
         else:
             chosen = spotter.in_symbols({None: np.array(items)})
