@@ -65,11 +65,16 @@ def track_extents(target: Followed) -> Extents:
         return [
             {"start": target.time_at(first), "stop": target.time_at(last)}
             | {"duration": duration_of(clock, time[first], time[last])}
-            | size_fields(own)
+            | {key: size and _steady(size) for key, size in size_fields(own).items()}
             for (first, last), own in zip(spans, sizes, strict=True)
         ]
 
     return extents
+
+
+def _steady(size: float) -> float:
+    """The last digits depend on where the arrays lay in memory, and so differ between workers."""
+    return float(f"{round(size, 9):.9g}")
 
 
 def counts_of(chosen: Chosen) -> Record:

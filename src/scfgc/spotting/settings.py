@@ -15,7 +15,7 @@ FEWEST_FIXES = 8
 # The ladder: the step lengths at which a track is read.
 
 # Each rung's step is this many times the next one's.
-RUNG_RATIO = 2**0.5
+RUNG_RATIO = 1.45
 # A stretch of a rung has at least this many steps.
 FEWEST_STEPS = 16
 
@@ -45,7 +45,7 @@ STRAIGHT, IN_LINE = 0.985, 0.9
 LONGEST_PAUSE = 400
 # Wind changes how far a target goes on each heading, but not how long it takes. So where it makes
 # this many full turns one way within this many steps, it is also read in steps of equal time.
-LAPS = 2.2, 128
+LAPS = 2.2, 160
 # A loop is this much of a full turn, one way, within this many steps.
 LOOP = 0.85, 48
 # A step that turns by more radians than this is a corner or a reversal, and counts for neither.
