@@ -66,8 +66,9 @@ class Ladder:
         """Without rests, a pause takes no steps."""
         nowhere = np.zeros(len(self._gap), bool)
         for step in self._sizes():
-            for by_time in (False, True):
-                yield from self._rung(step, nowhere, SHAPES, with_rests, by_time)
+            yield from self._rung(step, nowhere, SHAPES, with_rests, by_time=False)
+            # These lie halfway between the others, as over many laps a small misfit adds up.
+            yield from self._rung(step / RUNG_RATIO**0.5, nowhere, SHAPES, with_rests, by_time=True)
 
     def for_fillers(self, taken: Flags, with_rests: bool) -> Iterator[Rung]:
         """`taken` marks the moves to leave out."""
