@@ -126,3 +126,11 @@ def test_real_races_in_any_wind(shared, regatta, turned):
 def test_real_trips(shared):
     counts = domains.creel_counts(shared)
     assert domains.share_right(domains.total(counts, False) + domains.total(counts, True)) >= 0.86
+
+
+def test_circles_of_few_fixes_are_not_taken_for_drift():
+    turns = np.radians(([0] * 40 + [110] * 20) * 4)
+    path = np.cumsum(np.where(turns, 170, 300) * np.exp(1j * np.cumsum(turns))) / 111_000
+    flight = {"time": 8.0 * np.arange(len(path)), "lon": path.real, "lat": path.imag}
+    flight = pl.DataFrame(flight | {"altitude_m": 1000 + np.cumsum(np.where(turns, 16, -8))})
+    assert [each.part for each in scfgc.segment("soaring", flight)].count("Thermal") == 4

@@ -1,7 +1,5 @@
 """The best derivation as a path of edges: a kept Viterbi pass, and the walk back through it."""
 
-from collections.abc import Iterator
-
 import numpy as np
 
 from .engine import SENTENCES, Engine
@@ -11,7 +9,7 @@ from .kernels.backtrack import TIE, KeptChart, backtrack
 from .kernels.jit import Runner
 from .kernels.sweep import SENTENCE
 from .memory import Memory
-from .tables import EDGE_SCAN, KIND, LABEL, ROW_COUNT, TARGET, TOP_COUNT, Floats, Integers
+from .tables import ROW_COUNT, TARGET, TOP_COUNT, Floats, Integers
 
 _BACKTRACK = Runner(backtrack, BEST.name, {}, compile_seconds=0.5)
 # Interpreted, to weigh the edges that lead to one step of a path.
@@ -37,21 +35,6 @@ class BestPaths:
             orientation = int(np.argmax(logs >= logs.max() - TIE * (1 - logs.max())))
         path, log = self._walk(evidence, self.engine.encoder.rows(evidence, BEST), orientation)
         return (path, orientation, log + self._log_share) if log > -np.inf else None
-
-    def terminals_above(self, likelihoods: Floats, floor: float) -> Iterator[Integers]:
-        """Yield each step's terminal in the best path of each orientation that beats `floor`.
-
-        Of the terminals that one name chooses between, it is always the first.
-        """
-        encoder, tables = self.engine.encoder, self.engine.tables
-        evidence = Evidence.of_likelihoods(likelihoods, None, [len(likelihoods)])
-        rows = encoder.rows(evidence, BEST)
-        for orientation in np.flatnonzero(self.by_orientation(evidence) - self._log_share > floor):
-            path, _ = self._walk(evidence, rows, int(orientation))
-            taken = tables.edges[path[path >= 0][::-1]]
-            yield tables.choices[
-                encoder.choice_starts[taken[taken[:, KIND] == EDGE_SCAN, LABEL]], 1
-            ]
 
     def by_orientation(self, evidence: Evidence) -> Floats:
         return self._inside.score(evidence, SENTENCES, curves=False).totals[0, :-1, SENTENCE]

@@ -91,7 +91,7 @@ class _Window:
             place, velocity = as_points(xy), velocity if turned is None else as_points(turned)
         grid = earlier.grid if earlier else grid_of(pairs, pairs if on_globe[0] else None)
         samples = (
-            sample(_as_track(fixes), self._measures)
+            sample(as_track(fixes), self._measures)
             if self._measures
             else np.full((len(rows), 1), np.nan)
         )
@@ -128,7 +128,7 @@ class Follower:
     def add(self, fix: Fix) -> Steps | None:
         """Return the steps that this fix settles."""
         if not self._count:
-            track = _as_track([fix])
+            track = as_track([fix])
             stepping = self._stepping.for_input([track], self._ring)
             self._cutter = Cutter(self._ring, stepping, OwnUnits.of(track))
         if fix.sensor not in self.sensors:
@@ -196,7 +196,7 @@ class Follower:
             self.repairs -= Counter(outliers=len(waiting) - len(refused))
 
 
-def _as_track(fixes: Sequence[Fix]) -> Track:
+def as_track(fixes: Sequence[Fix]) -> Track:
     """Return what the measures read of these fixes."""
     first, places = fixes[0], np.array([(fix.place.real, fix.place.imag) for fix in fixes])
     like = first.like or Track(

@@ -133,7 +133,7 @@ class Smoother:
         lifetimes = np.linspace(0.5, max(math.log10(span) - 1, 0.5), 3).tolist()
         starts = [(min(without[0], 0) - less, 0.0, each) for each in lifetimes for less in (0, 3)]
         log, _, model = self._search(starts, _DIRECTIONS, least, span)
-        return model if log > to_beat + EVIDENCE and self._drifts_every_way(model) else None
+        return model if log > to_beat + EVIDENCE and self._looks_like_drift(model) else None
 
     def _search(
         self,
@@ -177,12 +177,20 @@ class Smoother:
         noise = squares / (2 * count or 1)
         return -count * math.log(max(noise, 1e-300)) - logs, Model(noise, *numbers[:3])
 
-    def _drifts_every_way(self, model: Model) -> bool:
-        """A receiver drifts along the track as much as across it. A zigzag goes only across."""
+    def _looks_like_drift(self, model: Model) -> bool:
+        """A receiver drifts along the track as much as across it, and turns to neither side.
+
+        A zigzag goes only across, and circles with few fixes keep turning the same way.
+        """
         estimate = self.smooth(model)
-        misses = (self.fixes.place - estimate.place) * np.exp(-1j * np.angle(estimate.velocity))
-        along, across = (each[1:].dot(each[:-1]) for each in (misses.real, misses.imag))
-        return bool(SIGMAS * along > across)
+        misses = self.fixes.place - estimate.place
+        aligned = misses * np.exp(-1j * np.angle(estimate.velocity))
+        along, across = (each[1:].dot(each[:-1]) for each in (aligned.real, aligned.imag))
+        wander = changes(misses)
+        turns = (wander[1:] * wander[:-1].conj()).imag
+        alike = turns[2:] * turns[:-2]
+        circles = alike.sum() > math.sqrt(2 * EVIDENCE * alike.dot(alike))
+        return bool(SIGMAS * along > across and not circles)
 
     def _random_walk(self) -> float:
         """Return the log-likelihood of the same surprises, if each move is independent."""

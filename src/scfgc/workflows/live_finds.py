@@ -34,8 +34,7 @@ from ..spotting.spotter import Spotter
 from ..tracking.arrays import changes, quantile
 from ..tracking.cutting import Stepping, Steps
 from ..tracking.following import follow
-from ..tracking.live import Follower
-from ..tracking.live import _as_track as as_track
+from ..tracking.live import Follower, as_track
 from ..tracking.ring import Ring
 from ..tracking.settings import LAG
 from .arrivals import TargetsByLine
