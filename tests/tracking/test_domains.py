@@ -1,6 +1,7 @@
 """The soaring, regatta and creel grammars, on drawn logs and on real ones."""
 
 import numpy as np
+import polars as pl
 import pytest
 from support import domains
 

@@ -93,7 +93,7 @@ def _from_pandas(frame: Any) -> Table:
     if not (column := getattr(frame, "active_geometry_name", None)):
         return Table(_to_polars(frame), "frame")
     geometry = pl.Series(column, frame.geometry.to_wkb().tolist(), pl.Binary)
-    plain = _to_polars(frame.drop(columns=column)).with_columns(geometry)
+    plain = pl.DataFrame([*_to_polars(frame.drop(columns=column)), geometry])
     return Table(plain, "frame", columns={"position": column}, crs=frame.crs or False)
 
 
