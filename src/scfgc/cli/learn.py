@@ -14,14 +14,20 @@ from .positions import Positions, with_option_groups
 def learn(
     sources: Annotated[
         list[str],
-        Argument(metavar="INPUT", help="Labelled tracks or JSON Lines, or - for standard input."),
+        Argument(metavar="INPUT", help="Tracks or sequences, or - for standard input."),
     ],
     *,
     output: Annotated[
-        Path, Option("--output", "-o", metavar="FOLDER", help="A new folder for the grammars.")
+        Path,
+        Option(
+            "--output",
+            "-o",
+            metavar="FOLDER|FILE",
+            help="A new folder, or a .scfg file for one grammar.",
+        ),
     ] = Path("learnt"),
     replace: Annotated[
-        bool, Option("--replace", help="Replace a folder that was learnt before, edits and all.")
+        bool, Option("--replace", help="Replace what was learnt before, edits and all.")
     ] = False,
     invariant: Annotated[
         list[str] | None,
@@ -40,24 +46,29 @@ def learn(
     missing: Annotated[
         str | None, Option(metavar="SYMBOL", help="The symbol for a step that was not seen.")
     ] = None,
+    measures: Annotated[
+        Path | None,
+        Option(metavar="FILE", help="A file of %measure lines for the grammars to use."),
+    ] = None,
     positions: Positions,
 ) -> None:
-    """Write a grammar for each label of some examples, ready for classify."""
-    from ..learning.folder import check_folder
+    """Write grammars from examples: one for each label, or one for the parts of tracks."""
+    from ..learning.folder import check_file, check_folder
+    from ..learning.learnt import is_one_file
 
     # An option takes one word, so the second of `--invariant rotation mirror` arrives as an input.
     words = [each for each in sources if invariant and each in ("rotation", "mirror")]
-    if len(sources) - len(words) != 1:
-        raise InputError("give one input file, with all the labels in it")
-    [source] = set(sources).difference(words)
-    check_folder(output, replace)
+    if not (files := [each for each in sources if each not in words]):
+        raise InputError("give an input file")
+    (check_file if is_one_file(output) else check_folder)(output, replace)
     learnt = scfgc.learn(
-        source,
+        [*map(Path, files)] if files[1:] else files[0],
         positions.options,
         **positions.steps,
         directions=directions,
         missing=missing,
         invariant=[*(invariant or ()), *words],
+        measures=measures,
         progress=progress,
     )
     stems = learnt.save(output, replace)
@@ -65,4 +76,8 @@ def learn(
         [stems[label], sum(own), len(own) - 1, own[-1]] for label, own in learnt.supports.items()
     )
     note(table([["model", "examples", "forms", "unexplained"], *rows]))
+    for kind, figure in learnt.held_out.items():
+        note(f"{'chose' if kind == learnt.kind else 'tried'} {kind}: {figure}")
+    if not learnt.held_out:
+        note(f"chose {learnt.kind}, with too few examples to hold any out")
     note(f"wrote {counted(len(stems), 'grammar')} to {output}")

@@ -1,4 +1,4 @@
-"""The options for reading positions, which several commands share as one group."""
+"""The options for reading positions and sequences, which several commands share as one group."""
 
 import functools
 import inspect
@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from typer import Option
 
+from ..formats.sequence_options import SequenceOptions
 from ..formats.tracks import TrackOptions, read_cameras
 from ..runtime.errors import InputError
 
@@ -57,6 +58,27 @@ class Positions(Reading):
     every: Annotated[
         float | None, Option(metavar="PERIOD", help="Step by this period, in seconds or frames.")
     ] = None
+    case: Annotated[
+        str | None,
+        Option(metavar="COLUMN", help="In a table of steps, the sequence of each row, or none."),
+    ] = None
+    activity: Annotated[
+        str | None, Option(metavar="COLUMN", help="An event log's column of symbols.")
+    ] = None
+    symbols: Annotated[
+        str | None,
+        Option(metavar="A,B,...", help="The columns of likelihoods, in a .npy file or a table."),
+    ] = None
+    lines: Annotated[
+        Literal["steps", "sequences"] | None, Option(help="What the lines of a text file are.")
+    ] = None
+
+    @property
+    def options(self) -> TrackOptions:
+        own: Any = {key: getattr(self, key) for key in SequenceOptions.__annotations__}
+        if not any(own.values()):
+            return super().options
+        return SequenceOptions(**vars(super().options), **{k: v for k, v in own.items() if v})
 
     @property
     def steps(self) -> dict[str, Any]:

@@ -50,21 +50,15 @@ class Corpus:
 
     def count(self, parser: Parser, with_emissions: bool = False, jobs: int | None = 1) -> Counts:
         tables, alphabet = parser.tables, parser.alphabet
-        joint = alphabet.conjunctions
 
         def count_batch(batch: list[tuple[Steps, int]]) -> tuple[Any, ...]:
             sequences = [alphabet.rejoined(steps) for steps, _ in batch]
             weights = np.array([count for _, count in batch])
-            evidence, fills = parser.engine.encoder.encode(sequences), with_emissions or bool(joint)
+            evidence = parser.engine.encoder.encode(sequences)
+            fills = with_emissions or bool(alphabet.conjunctions)
             found = parser.inside_outside.expect(evidence, weights=weights, fills=fills)
             possible = found.log_probs > -np.inf
-            filled, true_counts = found.filled, np.zeros(0)
-            if joint:
-                true = np.concatenate(
-                    [alphabet.true_likelihoods(alphabet.weigh(s)) for s in sequences]
-                )
-                filled, true_counts = joint.fill(filled, true), joint.counts(filled, true)
-            emitted = _emission_counts(parser, sequences, filled) if with_emissions else 0
+            emitted, true_counts = symbol_counts(parser, sequences, found.filled, with_emissions)
             return (
                 found.log_probs[possible] @ weights[possible],
                 weights[~possible].sum(),
@@ -80,10 +74,21 @@ class Corpus:
         return Counts(
             float(log),
             int(impossible),
-            _production_counts(tables, edges, choices),
+            production_counts(tables, edges, choices),
             emitted,
             true,
         )
+
+
+def symbol_counts(
+    parser: Parser, sequences: list[Steps], filled: t.Floats, with_emissions: bool
+) -> tuple[Any, t.Floats]:
+    """From each step's posterior over the terminals, return the last two fields of `Counts`."""
+    alphabet, true_counts = parser.alphabet, np.zeros(0)
+    if joint := alphabet.conjunctions:
+        true = np.concatenate([alphabet.true_likelihoods(alphabet.weigh(s)) for s in sequences])
+        filled, true_counts = joint.fill(filled, true), joint.counts(filled, true)
+    return _emission_counts(parser, sequences, filled) if with_emissions else 0, true_counts
 
 
 def _emission_counts(parser: Parser, sequences: list[Steps], filled: t.Floats) -> t.Floats:
@@ -99,9 +104,7 @@ def _emission_counts(parser: Parser, sequences: list[Steps], filled: t.Floats) -
     )
 
 
-def _production_counts(
-    tables: t.Tables, edge_counts: t.Floats, choice_counts: t.Floats
-) -> t.Floats:
+def production_counts(tables: t.Tables, edge_counts: t.Floats, choice_counts: t.Floats) -> t.Floats:
     kinds, indices = tables.marks.T
     uses = np.zeros(len(kinds))
 

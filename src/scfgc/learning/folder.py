@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from itertools import count
 from pathlib import Path
 
-from ..formats.files import write_text
+from ..formats.files import check_output, write_text
 from ..runtime.errors import InputError, option, warn
 from .vocabulary import SHARED, SIGNATURE
 
@@ -28,11 +28,7 @@ def check_folder(folder: Path, replace: bool) -> None:
         kind = "the current folder" if folder.is_dir() else "a file"
         raise InputError(f"{folder} is {kind}: name a new folder")
     for path in sorted(folder.iterdir()):
-        if not (
-            path.suffix == ".scfg"
-            and path.is_file()
-            and path.read_bytes().startswith(SIGNATURE.encode())
-        ):
+        if not _is_learnt(path):
             raise InputError(
                 f"{folder} holds {path.name}, which `learn` did not write: name a new folder"
             )
@@ -40,6 +36,22 @@ def check_folder(folder: Path, replace: bool) -> None:
         raise InputError(
             f"{folder} holds learnt grammars: name a new folder, or give {option('replace', True)} to lose them and any edits"
         )
+
+
+def check_file(path: Path, replace: bool) -> None:
+    """Allow a new file or, to replace, one that was learnt."""
+    check_output(path)
+    if path.exists() and not _is_learnt(path):
+        raise InputError(f"`learn` did not write {path}: name a new file")
+    if path.exists() and not replace:
+        raise InputError(
+            f"{path} is a learnt grammar: name a new file, or give {option('replace', True)} to lose it and any edits"
+        )
+
+
+def _is_learnt(path: Path) -> bool:
+    is_grammar = path.suffix == ".scfg" and path.is_file()
+    return is_grammar and path.read_bytes().startswith(SIGNATURE.encode())
 
 
 def write_folder(

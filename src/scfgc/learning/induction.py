@@ -1,15 +1,14 @@
-"""From labelled sequences or tracks to a grammar for each label."""
+"""From examples, as sequences or tracks, to grammars."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
-from functools import cached_property
-from pathlib import Path
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import Any, TypeVar, Unpack
 
 import numpy as np
 
-from ..compiler.loading import Location, compile_stored
+from ..compiler.loading import Location
+from ..formats.sequences import OTHER
 from ..formats.tracks import AS_SAVED, TrackOptions, TrackSource, read_tracks
 from ..runtime.alphabet import Steps, Symbols, column_names
 from ..runtime.errors import InputError, LimitError, option, warn
@@ -19,44 +18,21 @@ from ..tracking.cutting import Stepping
 from ..tracking.ring import Ring
 from ..tracking.tracklets import Tracklets, cut_into_steps
 from ..workflows.progress import Progress, quietly
-from ..workflows.targets import Source, StepOptions, is_source, read_targets
-from .folder import write_folder
-from .forms import Mixture, find_forms, spread
-from .legs import Examples
-from .vocabulary import DIRECTIONS, SHARED, Vocabulary, invariances, ring_of
-from .writing import grammar_text
+from ..workflows.targets import Source, StepOptions, Targets, is_source, options_for, read_targets
+from . import kinds
+from .choosing import FOLDS, Kind, choose
+from .gauges import Gauges, Scales, read_measures
+from .kinds import MOST_STEPS_EACH, Sensors
+from .learnt import Learnt as Learnt
+from .parts import learn_parts
+from .vocabulary import DIRECTIONS, Vocabulary, invariances, ring_of
 
 Item = TypeVar("Item")
-Sensors = Mapping[Any, Any]
 Directions = int | str | Sequence[str]
 
-MAX_STEPS = 5_000
-# A label is learnt from at most this many examples, and about this many steps in all orientations.
-MOST_EXAMPLES = 500
-MOST_STEPS = 200_000
+# The label of examples that have none, if no example has one.
+ONLY_LABEL = "examples"
 _FIRST_ERROR_RATE = 0.1
-
-
-@dataclass(frozen=True)
-class Learnt:
-    """The text of each label's grammar, and of the file that they include."""
-
-    grammars: dict[str, str]
-    shared: str
-    # For each label, how many examples each of its forms explains, and then how many none does.
-    supports: dict[str, list[int]]
-
-    @cached_property
-    def models(self) -> ModelSet:
-        texts = {
-            label: {"learnt.scfg": text, SHARED: self.shared}
-            for label, text in self.grammars.items()
-        }
-        return ModelSet({label: compile_stored(own) for label, own in texts.items()})
-
-    def save(self, folder: Location, replace: bool = False) -> dict[str, str]:
-        """Write a new folder, or replace one that was learnt. Return each label's file's stem."""
-        return write_folder(Path(folder), self.shared, self.grammars, replace)
 
 
 def learn(
@@ -66,26 +42,34 @@ def learn(
     directions: Directions | None = None,
     missing: str | None = None,
     invariant: str | Iterable[str] = (),
+    measures: Location | None = None,
     progress: Progress = quietly,
     **steps: Unpack[StepOptions],
 ) -> Learnt:
-    """Learn from each label's sequences, pairs of a label and a sequence, or a labelled input."""
+    """Learn from each label's sequences, pairs of a label and a sequence, or an input.
+
+    Tracks with a part on their fixes give one grammar, for `segment`.
+    """
     given: Any = examples
     stepping = Stepping(**steps)
     if isinstance(given, Mapping):
         given = [(label, each) for label, own in given.items() for each in several(own)]
     elif is_source(given):
         vocabulary = Vocabulary(ring_of(directions or DIRECTIONS), invariances(invariant))
-        symbols = Symbols((*vocabulary.directions, *filter(None, [missing])))
-        targets = read_targets(vocabulary.parser, given, options, stepping, symbols)
+        lines = read_measures(measures) if measures else []
+        if lines:
+            options = options_for(Gauges(lines).parser, options)
+        known = (*(vocabulary.directions if directions else ()), *filter(None, [missing]))
+        targets = read_targets(vocabulary.parser, given, options, stepping, Symbols(known))
         if targets.tracks and missing:
             raise InputError(
                 f"{option('missing')} is for symbols: tracks' gaps are found by their times"
             )
         if targets.tracks:
-            found = progress(targets.tracklets(), len(targets), "examples")
-            return _from_tracklets(found, vocabulary, stepping, progress)
+            return _from_tracks(targets, vocabulary, lines, progress)
         given = ((each.label, each.sensors) for each in targets)
+    if measures:
+        raise InputError(f"{option('measures')} is for positions, and the examples are symbols")
     return _from_symbols(given, directions, missing, invariances(invariant), progress)
 
 
@@ -104,17 +88,32 @@ def _from_symbols(
     ]
     counts = Counter(step for step in steps if isinstance(step, str))
     soft = {symbol for step in steps if isinstance(step, Mapping) for symbol in step}
-    others = tuple(sorted({*counts, *soft}.difference(reader.symbols)))
+    others = tuple(sorted({*counts, *soft} - {OTHER, *reader.symbols}))
     if not ring + others:
         raise InputError("the examples have no symbols")
+    others += (OTHER,) * (OTHER not in reader.symbols)
     missing_rate = min((counts[missing or ""] + 1) / (len(steps) + 2), 0.9)
     vocabulary = Vocabulary(ring, invariant, _FIRST_ERROR_RATE, others, None, missing, missing_rate)
-    # The noise shows only against forms, and the forms depend on the noise.
-    rough = _search(labelled, vocabulary, progress)
-    misread = [cuts.misread() for mixture in rough.values() for cuts in mixture.forms]
-    wrong, seen = np.sum([*misread, (1, 20)], axis=0)
-    vocabulary = replace(vocabulary, error_rate=min(max(wrong / seen, 0.002), 0.4))
-    return _written(_search(labelled, vocabulary, progress), vocabulary)
+
+    def tried() -> Iterator[Kind]:
+        yield kinds.legs(labelled, vocabulary)
+        if not invariant:
+            yield from kinds.procedures(labelled, vocabulary)
+        if len(labelled) > 1:
+            yield kinds.largest_class(labelled, vocabulary)
+
+    return _chosen(tried(), labelled, True, progress)
+
+
+def _chosen(
+    tried: Iterator[Kind], labelled: kinds.Labelled, by_likelihood: bool, progress: Progress
+) -> Learnt:
+    sizes = {label: len(own) for label, own in labelled.items()}
+    if not (learnt := choose(tried, sizes, by_likelihood, progress)):
+        raise LimitError(
+            f"an example has over {MOST_STEPS_EACH:,} steps: cut it into pieces, or give tracks a larger {option('step')}"
+        )
+    return learnt
 
 
 def learn_tracks(
@@ -123,15 +122,42 @@ def learn_tracks(
     *,
     directions: Directions = DIRECTIONS,
     invariant: str | Iterable[str] = (),
+    measures: Location | None = None,
     **steps: Unpack[StepOptions],
 ) -> Learnt:
-    """Learn from an input that is known to hold labelled tracks."""
-    return learn(read_tracks(source, options), directions=directions, invariant=invariant, **steps)
+    """Learn from an input that is known to hold tracks."""
+    if measures:
+        options = options_for(Gauges(read_measures(measures)).parser, options)
+    tracks = read_tracks(source, options)
+    return learn(tracks, directions=directions, invariant=invariant, measures=measures, **steps)
 
 
-def _from_tracklets(
-    found: Iterable[Tracklets], vocabulary: Vocabulary, stepping: Stepping, progress: Progress
+def _from_tracks(
+    targets: Targets, vocabulary: Vocabulary, lines: list[str], progress: Progress
 ) -> Learnt:
+    """`lines` are the user's own measures, and perhaps a step."""
+    given = [line for line in lines if line.startswith("%measure")]
+    ring, stepping = Ring.of([vocabulary.parser]), targets.stepping
+    if lines:
+        # The measures are read while the tracks are followed.
+        targets = replace(targets, models=ModelSet({"given": Gauges(lines).parser}))
+    found = list(progress(targets.tracklets(), len(targets), "examples"))
+    step = next((line for line in lines if line not in given), None)
+    if stepping.step or stepping.every:
+        scales = Scales([each.target for each in found])
+        step = (
+            scales.step(stepping.step, 15)
+            if stepping.step
+            else scales.every(stepping.every or 0, 15)
+        )
+    if any(track.parts for own in targets.tracks for track in own):
+        if vocabulary.invariant:
+            raise InputError(f"{option('invariant')} is for labels on whole tracks: leave it out")
+        if doubted := sum(bool(each.target.doubt) for each in found):
+            warn(f"left out {doubted:,} of the tracks, whose fixes cannot be used")
+        return learn_parts([e.target for e in found if not e.target.doubt], given, step, progress)
+    if lines:
+        found = [cut_into_steps(each.target, ring, stepping) for each in found]
     labelled = _by_label((each.label, each) for each in found)
     # A pause is no part of a shape, so stops get a symbol only if some label is mostly at rest.
     if any(np.median(list(map(_time_at_rest, own))) > 0.5 for own in labelled.values()):
@@ -141,16 +167,29 @@ def _from_tracklets(
             label: [cut_into_steps(each.target, ring, stepping) for each in own]
             for label, own in labelled.items()
         }
-    alphabet, moving = vocabulary.parser.alphabet, {}
+    moving = {label: [each for each in own if not each.reason] for label, own in labelled.items()}
     for label, own in labelled.items():
-        moving[label] = [each.tables(alphabet) for each in own if not each.reason]
         if not moving[label]:
             raise InputError(
                 f"no track of {label!r} has a step: for {own[0].id!r}, {own[0].reason}"
             )
         if idle := len(own) - len(moving[label]):
             warn(f"left out {idle:,} of the tracks of {label!r}, with no steps")
-    return _written(_search(moving, vocabulary, progress), vocabulary)
+    alphabet = vocabulary.parser.alphabet
+    tables = {label: [each.tables(alphabet) for each in own] for label, own in moving.items()}
+    followed = {label: [each.target for each in own] for label, own in moving.items()}
+
+    def tried() -> Iterator[Kind]:
+        if not given:
+            yield kinds.legs(tables, vocabulary)
+        # Measures are chosen by what they tell apart, on examples that are held out.
+        can_compare = len(moving) > 1 and max(map(len, moving.values())) >= FOLDS
+        if given or can_compare:
+            yield kinds.phases(followed, vocabulary, given, step, progress)
+        if can_compare:
+            yield kinds.largest_class(tables, vocabulary)
+
+    return _chosen(tried(), tables, False, progress)
 
 
 def _time_at_rest(steps: Tracklets) -> float:
@@ -177,37 +216,7 @@ def _by_label(pairs: Iterable[tuple[str | None, Item]]) -> dict[str, list[Item]]
         labelled.setdefault("" if label is None else str(label), []).append(item)
     unlabelled = labelled.pop("", [])
     if not labelled:
-        raise InputError(
-            'no example has a label: give JSON Lines a "label", or tracks a label column '
-            f"({option('columns', label='COLUMN')} names one)"
-        )
+        return {ONLY_LABEL: unlabelled}
     if unlabelled:
         warn(f"left out {len(unlabelled):,} of the examples, with no label")
     return dict(sorted(labelled.items()))
-
-
-def _search(
-    labelled: Mapping[str, Sequence[Sensors]], vocabulary: Vocabulary, progress: Progress
-) -> dict[str, Mixture]:
-    mixtures = {}
-    for label in progress(labelled, len(labelled), "labels"):
-        longest = max(len(steps) for each in labelled[label] for steps in each.values())
-        if longest > MAX_STEPS:
-            raise LimitError(
-                f"an example of {label!r} has over {MAX_STEPS:,} steps: cut it into pieces, or give tracks a larger {option('step')}"
-            )
-        room = max(MOST_STEPS // ((longest + 1) * max(len(vocabulary.turned), 4)), 8)
-        chosen = spread(labelled[label], min(room, MOST_EXAMPLES))
-        mixtures[label] = find_forms(
-            Examples(list(map(vocabulary.likelihoods, chosen)), vocabulary)
-        )
-    return mixtures
-
-
-def _written(mixtures: Mapping[str, Mixture], vocabulary: Vocabulary) -> Learnt:
-    grammars = {label: grammar_text(label, own) for label, own in mixtures.items()}
-    supports = {
-        label: [*(len(cuts.rows) for cuts in own.forms), own.unexplained]
-        for label, own in mixtures.items()
-    }
-    return Learnt(grammars, vocabulary.text, supports)

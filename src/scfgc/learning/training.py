@@ -23,6 +23,7 @@ from ..runtime.parser import Parser
 from ..tracking.cutting import Stepping
 from ..workflows.progress import Progress, quietly
 from ..workflows.targets import Source, StepOptions, is_source, read_targets
+from .constraints import MarkedCorpus
 from .counts import Corpus, Counts
 from .noise import fit_noise, noise_directives, written_rates
 from .numbers import Distribution, Parameter, choices_of, rewritten, settings_of
@@ -58,7 +59,10 @@ def train(
     progress: Progress = quietly,
     **steps: Unpack[StepOptions],
 ) -> Training:
-    """Fit the main file's probabilities, and with `noise` those of the robustness directives."""
+    """Fit the main file's probabilities, and with `noise` those of the robustness directives.
+
+    A fix that has a part allows only the parses in which its step lies in that name.
+    """
     if not (0 <= pseudocount < math.inf and tolerance >= 0):
         raise InputError("the pseudocount and the tolerance must be numbers from 0 up")
     checked = loading.check(parser := loading.load(grammar))
@@ -74,10 +78,13 @@ def train(
         parser = build_parser(checked)
     examples: Any = sequences
     stepping = Stepping(**steps)
-    if is_source(examples):
-        targets = read_targets(parser, examples, options, stepping)
-        examples = (each.sensors for each in targets if not each.reason)
-    corpus = Corpus(parser, examples)
+    corpus: Corpus | MarkedCorpus
+    targets = read_targets(parser, examples, options, stepping) if is_source(examples) else None
+    if targets and any(track.parts for own in targets.tracks for track in own):
+        corpus = MarkedCorpus(checked, parser, targets)
+    else:
+        own = examples if targets is None else (e.sensors for e in targets if not e.reason)
+        corpus = Corpus(parser, own)
     if not corpus.size:
         raise InputError("there are no sequences to train on")
     objectives: list[float] = []
@@ -174,8 +181,13 @@ def _uses(checked: Checked, counts: Counts) -> dict[object, float]:
     return uses
 
 
-def _warn(corpus: Corpus, counts: Counts, unused: list[Distribution]) -> None:
+def _warn(corpus: Corpus | MarkedCorpus, counts: Counts, unused: list[Distribution]) -> None:
     if counts.impossible == corpus.size:
+        if isinstance(corpus, MarkedCorpus):
+            raise InputError(
+                "the grammar can produce none of the tracks with their parts: allow the parts' order "
+                "and their shortest stays, or leave the column out"
+            )
         raise InputError("the grammar can produce none of the sequences: `scfgc parse` says why")
     if counts.impossible:
         warn(

@@ -10,16 +10,20 @@ from typing import Any
 import numpy as np
 
 from ..compiler import loading
+from ..formats.sequences import OTHER
 from ..language.printer import format_text
-from ..language.syntax import can_be_quoted, quote
+from ..language.syntax import can_be_quoted
 from ..runtime.alphabet import Observations
-from ..runtime.errors import InputError, LimitError, option
+from ..runtime.errors import InputError, LimitError, counted, option
 from ..runtime.parser import Parser
 from ..runtime.tables import Floats, Integers
+from .spelling import spelt
 
 SHARED = "_shared.scfg"
+INCLUDE = f'%include "{SHARED}"'
 # Every file that is written starts with this.
 SIGNATURE = "# Learnt by scfgc"
+SHARED_HEADING = f"{SIGNATURE}: what the grammars in this folder share."
 DIRECTIONS = 24
 MAX_TERMINALS = 360
 # The chance of a heading falls by e for each of this many degrees that it is off. That is wider
@@ -49,6 +53,12 @@ _COMPASS = (
     "nnw",
 )
 _INVARIANCES = ("rotation", "mirror")
+
+
+def heading(label: str, examples: int) -> str:
+    """Return the lines with which a label's grammar begins."""
+    first = f"{SIGNATURE}: {label!r}, from {counted(examples, 'example')}."
+    return f"{first}\n{INCLUDE}\n%normalize  # the numbers are weights\n"
 
 
 def ring_of(directions: int | str | Sequence[str]) -> tuple[str, ...]:
@@ -94,7 +104,7 @@ class Vocabulary:
             raise InputError(
                 f"{option('invariant')} needs a ring: give one, as in {option('directions', 'n e s w')}"
             )
-        if len(self.terminals) > MAX_TERMINALS:
+        if len({*self.terminals} - {OTHER}) > MAX_TERMINALS:
             raise LimitError(f"the examples have over {MAX_TERMINALS} symbols: merge the rare ones")
         for symbol in symbols:
             if not (can_be_quoted(symbol) and symbol.isprintable()):
@@ -135,19 +145,31 @@ class Vocabulary:
     def text(self) -> str:
         return format_text("\n".join(self._lines()))
 
-    def _lines(self) -> Iterator[str]:
-        yield f"{SIGNATURE}: what the grammars in this folder share."
+    @cached_property
+    def exact_text(self) -> str:
+        """For grammars whose own rules allow for slips."""
+        return format_text("\n".join([*self._declarations(), *self._missing()]))
+
+    def _declarations(self) -> Iterator[str]:
+        yield SHARED_HEADING
         if self.directions:
             yield "# The headings go clockwise from north, which is up."
             yield f"%directions {' '.join(map(spelt, self.directions))}"
         if self.others:
-            yield f"%terminals {' '.join(map(spelt, self.others))}"
+            remark = "  # the last stands for any other" * (self.others[-1] == OTHER)
+            yield f"%terminals {' '.join(map(spelt, self.others))}{remark}"
+
+    def _missing(self) -> Iterator[str]:
+        if self.missing:
+            yield f"%missing {spelt(self.missing)} {self.missing_rate:.2g}"
+
+    def _lines(self) -> Iterator[str]:
+        yield from self._declarations()
         if len(self.terminals) > 1:
             yield f"%noise {self._noise()}  # raise it to forgive more"
         if self.still:
             yield f"%still {spelt(self.still)} {SLIP}"
-        if self.missing:
-            yield f"%missing {spelt(self.missing)} {self.missing_rate:.2g}"
+        yield from self._missing()
         if self.error_rate is not None:
             slip = min(self.error_rate / 4, SLIP)
             yield from (f"%dropped {slip:.2g}", f"%spurious {slip:.2g}")
@@ -163,9 +185,3 @@ class Vocabulary:
         if self.directions:
             return f"exponential {self.error_rate / (2 - self.error_rate):.2g}"
         return f"uniform {self.error_rate:.2g}"
-
-
-def spelt(terminal: str) -> str:
-    """Only a lower-case word goes bare, and no terminal can be taken for a rule's name."""
-    bare = re.fullmatch("[a-z][a-z0-9_]*", terminal) and terminal != "cycle"
-    return terminal if bare else quote(terminal)

@@ -10,15 +10,12 @@ from ..language.printer import format_text
 from .forms import Mixture
 from .legs import Cuts, Indices
 from .matching import matched_legs
-from .vocabulary import SHARED, SIGNATURE, Vocabulary, spelt
+from .spelling import NEGLIGIBLE, again, lasting, run, spelt
+from .vocabulary import Vocabulary, heading
 
-# As if this many more examples had been seen, whose lengths vary by this share.
-PRIOR_EXAMPLES = 3
-PRIOR_SPREAD = 0.25
 # Legs within this many degrees of the first of them make a stretch.
 _GENTLE = 30
 _MOST_STAGES = 40
-_NEGLIGIBLE = 0.02
 
 
 class _Item(NamedTuple):
@@ -35,16 +32,15 @@ def _lines(label: str, mixture: Mixture) -> Iterator[str]:
     forms = {
         f"{'Lap' if own.form.lap else 'Form'}{at}": own for at, own in enumerate(mixture.forms, 1)
     }
-    yield f"{SIGNATURE}: {label!r}, from {len(lengths)} example{'s' * (len(lengths) > 1)}."
+    yield heading(label, len(lengths))
     if any(leg.mean > 2 for own in mixture.forms for leg in own.form.legs):
         yield "# A leg `(a+@p){k}` is at least k steps of a, and k/(1 - p) on average."
-    yield f'%include "{SHARED}"\n%normalize  # the weights count examples\n'
     stray = "Stray" * vocabulary.for_tracks
     choices = [f"{stray} {name} {stray} [{len(own.rows)}]" for name, own in forms.items()]
     spare = 0.01 if vocabulary.for_tracks else 0.5
     anything = "Any" if (mixture.counts == 1).all() else "Usual"
     choices.append(
-        f"{anything}*@{_again(lengths.mean() + 0.5)} [{mixture.unexplained + spare}]  # any other"
+        f"{anything}*@{again(lengths.mean() + 0.5)} [{mixture.unexplained + spare}]  # any other"
     )
     yield "Start -> " + "\n| ".join(choices)
     for name, own in forms.items():
@@ -65,15 +61,15 @@ def _form_rules(name: str, cuts: Cuts, vocabulary: Vocabulary) -> Iterator[str]:
         extra = max(cuts.legs_passed.mean() - len(items), 0) + len(items) / 4
         yield "\n# It starts on any leg, and goes round at least once."
         items[0] = items[0]._replace(code=f"cycle({items[0].code}")
-        items[-1] = items[-1]._replace(code=f"{items[-1].code})@{_again(extra)}")
+        items[-1] = items[-1]._replace(code=f"{items[-1].code})@{again(extra)}")
         yield f"{name} -> {_chain(items)}"
         return
     pairs = []
     for number, (first, last) in enumerate(matched_legs(durations, vocabulary.for_tracks), 1):
         pair, one, other = f"{name}Pair{number}", symbols[first], symbols[last]
         leasts, slack, more = _pair_lengths(durations[first], durations[last])
-        opening = _Item(_run(one, leasts[0], slack), turns[first])
-        closing = _Item(_run(other, leasts[1], slack), turns[last])
+        opening = _Item(run(one, leasts[0], slack), turns[first])
+        closing = _Item(run(other, leasts[1], slack), turns[last])
         weights = max(round(more * len(cuts.rows)), 1), len(cuts.rows)
         core = _chain(
             [
@@ -137,16 +133,10 @@ def _steadiness(places: list[int], durations: list[Indices], cuts: Cuts) -> list
 
 
 def _leg(symbol: str, durations: Indices, turn: str, steadiness: float) -> _Item:
-    """A length is a sum of geometric stages, as many as give it the variance that was seen."""
     present = durations[durations > 0]
-    mean, prior = present.mean(), PRIOR_EXAMPLES * (PRIOR_SPREAD * present.mean()) ** 2
-    variance = (steadiness * present.var() * len(present) + prior) / (len(present) + PRIOR_EXAMPLES)
-    stages = min(max(round(mean**2 / (variance + mean)), 1), math.floor(mean), _MOST_STAGES)
-    code = _run(symbol, 1, mean / stages - 1)
-    if stages > 1:
-        code = f"{code if code == symbol else f'({code})'}{{{stages}}}"
+    mean, code = present.mean(), lasting(symbol, present, _MOST_STAGES, steadiness)
     remarks = [turn, f"about {mean:.0f} steps" * (round(mean) > 1)]
-    if (share := len(present) / len(durations)) < 1 - _NEGLIGIBLE:
+    if (share := len(present) / len(durations)) < 1 - NEGLIGIBLE:
         code = f"{code if code == symbol else f'({code})'}?@{max(share, 0.01):.2f}"
     return _Item(code, ", ".join(filter(None, remarks)))
 
@@ -159,14 +149,3 @@ def _pair_lengths(one: Indices, other: Indices) -> tuple[tuple[int, int], float,
     least = max(round(shorter.mean() - 3 * shorter.std()), 1)
     more = max(min(one.mean(), other.mean()) - least - slack, 0.5)
     return (least + max(offset, 0), least + max(-offset, 0)), slack, more
-
-
-def _run(symbol: str, least: int, more: float) -> str:
-    if more < _NEGLIGIBLE:
-        return symbol if least == 1 else f"{symbol}{{{least}}}"
-    return f"{symbol}{'+' if least == 1 else f'{{{least},}}'}@{_again(more)}"
-
-
-def _again(mean: float) -> str:
-    """Spell the `@p` that repeats something this many more times, on average."""
-    return str(round(mean / (mean + 1), 1 + max(math.ceil(math.log10(mean + 1)), 1)))

@@ -1,4 +1,4 @@
-"""An input of any kind, as targets: symbol text, JSON Lines or positions."""
+"""An input of any kind, as targets: sequences or positions."""
 
 import os
 from collections.abc import Iterator, Sequence
@@ -9,7 +9,10 @@ from typing import Any, TypeAlias, TypedDict, Unpack
 from ..compiler.loading import ModelsLike, load_models
 from ..formats.opening import File, display_name, read_lines, rereadable
 from ..formats.results import Record, Results
-from ..formats.sequences import Target, group_targets, parse_lines
+from ..formats.sequence_files import holds_rows_of_steps, read_sequences
+from ..formats.sequence_options import SequenceOptions
+from ..formats.sequence_tables import read_table, roles_in
+from ..formats.sequences import Target, with_other
 from ..formats.tracks import AS_SAVED, Track, TrackOptions, TrackSource, read_tracks
 from ..formats.tracks.sniffing import looks_like_tracks
 from ..runtime.alphabet import Symbols, column_names, split_symbols
@@ -64,9 +67,14 @@ class Targets:
 
 
 def is_source(given: object) -> bool:
-    """Tell an input that is to be read from sequences that are in memory."""
+    """Tell an input that is to be read from sequences that are in memory.
+
+    Strings in a list are sequences, so a list of files holds `Path`s.
+    """
     first = given[0] if isinstance(given, list) and given else given
-    readable = isinstance(given, str | bytes | os.PathLike | Targets) or isinstance(first, Track)
+    readable = isinstance(given, str | bytes | os.PathLike | Targets) or isinstance(
+        first, Track | os.PathLike
+    )
     return readable or hasattr(given, "to_point_gdf") or bool(column_names(given))
 
 
@@ -77,25 +85,51 @@ def read_targets(
     stepping: Stepping | None = None,
     symbols: Symbols | None = None,
 ) -> Targets:
-    """Symbol text is split by `symbols`, which are the models' own by default."""
+    """Symbol text is split by `symbols`, which are the models' own by default.
+
+    A list of paths is one input.
+    """
     if isinstance(source, Targets):
         return source
     models, stepping = load_models(models), stepping or Stepping()
-    symbols = symbols or models.alphabet
+    is_whole, symbols = symbols is None, symbols or models.alphabet
     if isinstance(source, Target):
         sensors = {name: symbols.steps(own) for name, own in source.sensors.items()}
-        return Targets(models, stepping, [Target(source.id, sensors, source.label)])
-    if isinstance(source, str | os.PathLike):
-        source = rereadable(source)
-        if not (options.columns or _holds_positions(source, models, symbols)):
-            if given := options.given + [n for n in ("step", "every") if getattr(stepping, n)]:
+        own = [Target(source.id, sensors, source.label)]
+        return Targets(models, stepping, with_other(own, symbols.index))
+    given: Any = source
+    said = SequenceOptions.of(options)
+    if files := _files_of(given):
+        given = files if files[1:] else files[0]
+        first, unusable = (
+            files[0],
+            ["step"] * bool(stepping.step) + ["every"] * bool(stepping.every),
+        )
+        in_rows = holds_rows_of_steps(first, symbols.index, said)
+        if in_rows or not (options.columns or _holds_positions(first, models, symbols)):
+            allowed = [*said.own, "columns", "time_format"] * in_rows
+            if unusable := [name for name in options.given if name not in allowed] + unusable:
                 raise InputError(
-                    f"{option(given[0])} is for positions, and {display_name(source)} reads as "
+                    f"{option(unusable[0])} is for positions, and {display_name(first)} reads as "
                     f"symbols; if it has positions, give {option('columns')}"
                 )
-            lines = parse_lines(read_lines(source), source, symbols.index)
-            return Targets(models, stepping, group_targets(lines, source))
-    return Targets(models, stepping, tracks=by_target(read_positions(models, source, options)))
+            return Targets(models, stepping, read_sequences(files, symbols.index, said, is_whole))
+    elif (names := column_names(given)) and (
+        roles := roles_in([*map(str, names)], symbols.index, said)
+    ):
+        from ..formats.tracks.frames import from_memory
+
+        found = read_table(from_memory(given), roles, said, "1")
+        return Targets(models, stepping, with_other(found, symbols.index))
+    return Targets(models, stepping, tracks=by_target(read_positions(models, given, options)))
+
+
+def _files_of(source: Any) -> list[File]:
+    """Return a path or a list of them, ready to be read twice. Any other source gives none."""
+    given = source if isinstance(source, list | tuple) else [source]
+    if all(isinstance(each, str | os.PathLike) for each in given):
+        return list(map(rereadable, given))
+    return []
 
 
 def read_positions(
@@ -106,6 +140,8 @@ def read_positions(
 
 def options_for(models: ModelsLike, options: TrackOptions) -> TrackOptions:
     """Keep the columns that the models measure. Models that cannot read positions are refused."""
+    if own := SequenceOptions.of(options).own:
+        raise InputError(f"{option(own[0])} is for sequences, and positions are wanted here")
     measured = (
         each.column for each in Ring.of(load_models(models).values()).measures if each.column
     )

@@ -1,0 +1,125 @@
+"""From tracks with a label on each fix to one grammar for `segment`."""
+
+import math
+from collections import Counter
+from collections.abc import Sequence
+from functools import partial
+from itertools import groupby
+
+import numpy as np
+
+from ..compiler import loading
+from ..language.printer import format_text
+from ..runtime.errors import InputError, counted, warn
+from ..segmenting.segmenter import Segmenter
+from ..tracking.following import Followed
+from ..workflows.progress import Progress
+from .chains import Chain
+from .choosing import FOLDS
+from .designs import ROUNDS, Design, Task, find_design
+from .gauges import Scales
+from .learnt import HeldOut, Learnt
+from .marks import fixes_by_part, name_for, parts_in
+from .phases import Batch, Example, Network
+from .spelling import Names
+from .vocabulary import SIGNATURE
+
+MOST_PARTS = 20
+_CONTEXTS = 8
+# A usual stay in a part has at most this many steps.
+_FINEST = 32
+_LONGEST_PIECE = 2_000
+
+
+def learn_parts(
+    targets: Sequence[Followed], given: Sequence[str], step: str | None, progress: Progress
+) -> Learnt:
+    parts = parts_in(track for each in targets for track in each.tracks)
+    if not 1 < len(parts) <= MOST_PARTS:
+        raise InputError(
+            f"the column of parts has {counted(len(parts), 'label')}, and `learn` needs from 2 to {MOST_PARTS}"
+        )
+    labelled = [each for each in targets if any(any(t.parts or ()) for t in each.tracks)]
+    if len(labelled) < len(targets):
+        warn(f"left out {len(targets) - len(labelled):,} of the tracks, with no part on any fix")
+    scales = Scales(labelled)
+    task = Task(labelled, partial(fixes_by_part, parts=parts), _folds, True, given)
+    design = find_design(task, scales, [step] if step else _steps(labelled, scales), progress)
+    if not (cut := [each for each in design.gauges.cut(labelled) if len(each)]):
+        raise InputError("no track lasts for a whole step: give longer tracks, or a smaller step")
+    if len(cut) < len(labelled):
+        warn(f"left out {len(labelled) - len(cut):,} of the tracks, with no steps")
+    names = Names(design.gauges.parser.symbols)
+    called = [names.new(name_for(part)) for part in parts]
+    for part, name in zip(parts, called, strict=True):
+        if name.casefold() != part.casefold():
+            warn(f"{part!r} cannot name a rule, so its part is {name!r}")
+    examples = task.examples(design.gauges, cut)
+    tables = [design.gauges.parser.fuse(each.tables(design.gauges.parser.alphabet)) for each in cut]
+    pieces = [
+        (example.piece(steps), table[steps], number % FOLDS)  # type: ignore[call-overload]
+        for number, (example, table, steps) in enumerate(
+            (example, table, steps)
+            for example, table in zip(examples, tables, strict=True)
+            for steps in _pieces(example, len(examples))
+        )
+    ]
+    right = total = 0.0
+    for fold in progress(range(FOLDS), FOLDS, "folds"):
+        if rest := [example for example, _, own in pieces if own != fold]:
+            segmenter = Segmenter.of(loading.compile(_text(design, rest, called)), called)
+            for example, table, _ in (each for each in pieces if each[2] == fold):
+                division, total = segmenter.divide(table), total + example.truth.sum()
+                for each in division.occurrences if division else ():
+                    right += example.truth[each.start : each.stop, called.index(each.name)].sum()
+    figures = {"phases": HeldOut(round(total), right / total, None, "fixes")} if total else {}
+    text = _text(design, examples, called)
+    return Learnt({"parts": text}, "", {"parts": [len(examples), 0]}, "phases", figures)
+
+
+def _steps(targets: Sequence[Followed], scales: Scales) -> list[str]:
+    tracks = (track for each in targets for track in each.tracks)
+    stays = [
+        len(list(own)) for each in tracks for _, own in groupby(filter(None, each.parts or ()))
+    ]
+    fixes = math.ceil(np.median(stays) / _FINEST / 2)
+    spell, size = (
+        (scales.every, scales.interval) if scales.is_timed else (scales.step, scales.stride)
+    )
+    return [spell(size * fixes * times) for times in (1, 2, 4)]
+
+
+def _pieces(example: Example, examples: int) -> list[np.ndarray]:
+    """Long tracks are cut up for validation, and so are too few to share among the folds."""
+    steps = len(example.truth)
+    count = max(math.ceil(steps / _LONGEST_PIECE), 4 * FOLDS * (examples < FOLDS))
+    return np.array_split(np.arange(steps), min(count, steps))
+
+
+def _folds(examples: list[Example]) -> list[tuple[Example, int]]:
+    pieces = (each.piece(steps) for each in examples for steps in _pieces(each, len(examples)))
+    return [(piece, number % FOLDS) for number, piece in enumerate(pieces)]
+
+
+def _text(design: Design, examples: list[Example], called: list[str]) -> str:
+    """The phases come from the network, and the order of the parts from a chain."""
+    batch = Batch(examples, design.layout)
+    network = Network.fitted(batch, design.layout, 3 * ROUNDS)
+    likeliest = network.posterior(batch, told=True).argmax(axis=1)
+    tracks = np.split(likeliest, np.flatnonzero(batch.parts == batch.between) + 1)[:-1]
+    words = Counter(tuple(called[part] for part, _ in groupby(own[:-1].tolist())) for own in tracks)
+    # A recording may begin and end in any part.
+    words.update((name,) for name in called)
+    names = Names(design.gauges.parser.symbols)
+    for name in called:
+        names.new(name)
+    lines = [
+        f"{SIGNATURE}: the parts of {counted(len(examples), 'track')}, for `segment`.",
+        *design.gauges.lines,
+        "%normalize  # the numbers are weights",
+        "\n# The order: `_A` is the part A and all that follows it, and `_A/B` is B just after A.",
+        *Chain(words, 2, _CONTEXTS).rules(names.new("Track"), names, str),
+    ]
+    for part, name in enumerate(called):
+        lines += network.rules(part, name, name, names)
+    return format_text("\n".join(lines))
