@@ -13,13 +13,15 @@ from ..workflows.progress import Progress
 from .learnt import HeldOut, Learnt
 
 FOLDS = 3
-# No more folds are tried once this many examples have been held out.
-ENOUGH = 500
+# No more folds are tried once this many steps have been held out.
+ENOUGH = 20_000
 # A smaller gain in accuracy is no reason to change the kind.
 LEAST_GAIN = 0.01
 
 # For each label, the numbers of some of its examples.
 Rows = Mapping[str, Sequence[int]]
+# For each label, how many steps each example has.
+Lengths = Mapping[str, Sequence[int]]
 
 
 class Kind(NamedTuple):
@@ -36,12 +38,11 @@ class _Trial(NamedTuple):
     perplexity: float
 
     def beats(self, other: "_Trial", by_likelihood: bool) -> bool:
-        """Accuracy decides, unless the two differ by no more than chance would make them."""
+        """It must be more accurate than chance would make it, or no less so and likelier."""
         gain = int(self.rights.sum()) - int(other.rights.sum())
         chance = math.sqrt((self.rights != other.rights).sum())
-        if abs(gain) > max(chance, LEAST_GAIN * len(self.rights)):
-            return gain > 0
-        return by_likelihood and self.perplexity < other.perplexity
+        likelier = by_likelihood and gain >= 0 and self.perplexity < other.perplexity
+        return likelier or gain > max(chance, LEAST_GAIN * len(self.rights))
 
 
 def fold_of(count: int) -> list[int]:
@@ -50,13 +51,14 @@ def fold_of(count: int) -> list[int]:
 
 
 def choose(
-    kinds: Iterator[Kind], sizes: Mapping[str, int], by_likelihood: bool, progress: Progress
+    kinds: Iterator[Kind], lengths: Lengths, by_likelihood: bool, progress: Progress
 ) -> Learnt | None:
     """The first kind wins a tie. `by_likelihood` says that all read the same steps."""
-    everything = {label: range(size) for label, size in sizes.items()}
+    everything = {label: range(len(own)) for label, own in lengths.items()}
+    folds = list(_folds(lengths))
     trials: list[_Trial] = []
     for kind in kinds:
-        if not (folds := list(_folds(sizes))):
+        if not folds:
             if learnt := kind.fit(everything):
                 return _with_warnings(replace(learnt, kind=kind.name))
         elif trial := _tried(kind, folds, progress):
@@ -66,8 +68,8 @@ def choose(
     figures = {
         each.kind.name: HeldOut(
             len(each.rights),
-            float(each.rights.mean()) if len(sizes) > 1 else None,
-            each.perplexity if by_likelihood or len(sizes) == 1 else None,
+            float(each.rights.mean()) if len(lengths) > 1 else None,
+            each.perplexity if by_likelihood or len(lengths) == 1 else None,
         )
         for each in trials
     }
@@ -80,9 +82,9 @@ def choose(
     return None
 
 
-def _folds(sizes: Mapping[str, int]) -> Iterator[tuple[Rows, list[tuple[str, int]]]]:
+def _folds(lengths: Lengths) -> Iterator[tuple[Rows, list[tuple[str, int]]]]:
     """Yield the examples to learn from, and those to hold out. The last are held out first."""
-    folds, count = {label: fold_of(size) for label, size in sizes.items()}, 0
+    folds, count = {label: fold_of(len(own)) for label, own in lengths.items()}, 0
     for fold in reversed(range(FOLDS)):
         held = [
             (label, at) for label, own in folds.items() for at, f in enumerate(own) if f == fold
@@ -92,7 +94,7 @@ def _folds(sizes: Mapping[str, int]) -> Iterator[tuple[Rows, list[tuple[str, int
                 {k: [at for at, f in enumerate(own) if f != fold] for k, own in folds.items()},
                 held,
             )
-        count += len(held)
+        count += sum(lengths[label][at] for label, at in held)
 
 
 def _tried(

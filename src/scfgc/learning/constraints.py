@@ -31,7 +31,7 @@ class MarkedCorpus:
         rules = {name.casefold(): name for name in checked.names.rules}
         found = {e: rules.get(e.casefold()) or rules.get(name_for(e).casefold()) for e in labels}
         names = {label: name for label, name in found.items() if name}
-        foreign = listing([repr(label) for label in labels if label not in names])
+        foreign = listing([label for label in labels if label not in names])
         if not names:
             raise InputError(
                 f"no part of the fixes is a name of the grammar: write rules for {foreign}"

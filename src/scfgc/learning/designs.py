@@ -20,8 +20,8 @@ from .spelling import Names
 PHASES = (1, 2, 3, 4, 6, 8)
 _FIRST_PHASES = 3
 ROUNDS = 6
-# What a richer design must add to the chance of a right label.
-_LEAST_GAIN = 0.002
+# What a richer design must add to the score.
+_LEAST_GAIN = 0.001
 # The search sees about this many steps. What it chooses is then fitted to all of them.
 _SEARCHED_STEPS = 12_000
 _SEARCHED_TARGETS = 300
@@ -101,7 +101,10 @@ class _Pool:
         return Design(Gauges(lines), self.layout(stems, phases))
 
     def score(self, stems: Sequence[str], phases: int) -> float:
-        """Return the mean chance that is given to the true label of what was held out."""
+        """Return the mean Brier score of what was held out, turned so that 1 is perfect.
+
+        It is steadier than accuracy, and no one confident mistake can outweigh the rest.
+        """
         layout, right, total = self.layout(stems, phases), 0.0, 1e-9
         for fold in range(FOLDS * bool(layout.channels)):
             held = [each for each, own in self._folded if own == fold]
@@ -109,7 +112,9 @@ class _Pool:
             if held and rest:
                 network = Network.fitted(Batch(rest, layout), layout, ROUNDS if phases > 1 else 1)
                 batch = Batch(held, layout)
-                right += (network.posterior(batch) * batch.truth).sum()
+                chances = network.posterior(batch)
+                scores = chances + (1 - (chances**2).sum(axis=1, keepdims=True)) / 2
+                right += (scores * batch.truth).sum()
                 total += batch.truth.sum()
         return right / total if layout.channels else -1.0
 

@@ -8,6 +8,7 @@ import numpy as np
 
 from ..compiler import loading
 from ..compiler.geometries import read_geometries
+from ..language.codes import Code
 from ..language.measures import geometry_file
 from ..language.syntax import Directive, quote
 from ..runtime.errors import InputError
@@ -55,7 +56,7 @@ def read_measures(file: loading.Location) -> list[str]:
     import shapely
 
     checked = loading.check(file)
-    if not checked.ok:
+    if any(each.severity == "error" and each.kind != Code.NO_RULES for each in checked.findings):
         checked.require_valid()
     unit, lines = checked.unit, []
     for each in unit.statements:

@@ -108,8 +108,8 @@ def _from_symbols(
 def _chosen(
     tried: Iterator[Kind], labelled: kinds.Labelled, by_likelihood: bool, progress: Progress
 ) -> Learnt:
-    sizes = {label: len(own) for label, own in labelled.items()}
-    if not (learnt := choose(tried, sizes, by_likelihood, progress)):
+    lengths = {label: [*map(kinds.length_of, own)] for label, own in labelled.items()}
+    if not (learnt := choose(tried, lengths, by_likelihood, progress)):
         raise LimitError(
             f"an example has over {MOST_STEPS_EACH:,} steps: cut it into pieces, or give tracks a larger {option('step')}"
         )

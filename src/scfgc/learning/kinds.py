@@ -42,7 +42,7 @@ def legs(labelled: Labelled, vocabulary: Vocabulary) -> Kind:
 
     def fit(rows: Rows) -> Learnt | None:
         own = {label: [labelled[label][at] for at in rows[label]] for label in rows}
-        if max(_length(each) for group in own.values() for each in group) > MOST_STEPS_EACH:
+        if max(length_of(each) for group in own.values() for each in group) > MOST_STEPS_EACH:
             return None
         fitted, mixtures = vocabulary, _forms(own, vocabulary)
         if not vocabulary.for_tracks:
@@ -64,14 +64,14 @@ def legs(labelled: Labelled, vocabulary: Vocabulary) -> Kind:
     return Kind("legs", fit, lambda label, at: labelled[label][at])
 
 
-def _length(example: Sensors) -> int:
+def length_of(example: Sensors) -> int:
     return max(map(len, example.values()))
 
 
 def _forms(labelled: Labelled, vocabulary: Vocabulary) -> dict[str, Mixture]:
     mixtures = {}
     for label, own in labelled.items():
-        room = MOST_STEPS // ((max(map(_length, own)) + 1) * max(len(vocabulary.turned), 4))
+        room = MOST_STEPS // ((max(map(length_of, own)) + 1) * max(len(vocabulary.turned), 4))
         chosen = spread(own, min(max(room, 8), MOST_EXAMPLES))
         mixtures[label] = find_forms(Examples([*map(vocabulary.likelihoods, chosen)], vocabulary))
     return mixtures

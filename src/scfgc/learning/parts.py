@@ -72,7 +72,9 @@ def learn_parts(
                 division, total = segmenter.divide(table), total + example.truth.sum()
                 for each in division.occurrences if division else ():
                     right += example.truth[each.start : each.stop, called.index(each.name)].sum()
-    figures = {"phases": HeldOut(round(total), right / total, None, "fixes")} if total else {}
+    figures = (
+        {"phases": HeldOut(round(total), float(right / total), None, "fixes")} if total else {}
+    )
     text = _text(design, examples, called)
     return Learnt({"parts": text}, "", {"parts": [len(examples), 0]}, "phases", figures)
 

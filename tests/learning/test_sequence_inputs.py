@@ -1,0 +1,106 @@
+import math
+
+import numpy as np
+import polars as pl
+import pytest
+
+import scfgc
+from scfgc.workflows.targets import read_targets
+
+GRAMMAR = "S -> open (work [0.75] | wait) close"
+LOG = """Case ID,Activity,Timestamp
+7,close,2024-01-01 12:00
+8,open,2024-01-01 09:00
+7,open,2024-01-01 08:00
+7,work,2024-01-01 10:00
+8,wait,2024-01-01 09:00
+8,close,2024-01-02 09:00
+"""
+SOFT = [[1, 0, 0, 0], [0, 0.5, 0.25, 0], [0, 0, 0, 1]]
+NAMES = ["open", "work", "wait", "close"]
+
+
+@pytest.fixture
+def parse(run, write):
+    grammar = write("g.scfg", GRAMMAR)
+    return lambda *arguments: run("parse", grammar, *arguments, "--json")
+
+
+def chances(outcome):
+    return {each["id"]: round(math.exp(each["log_prob"]), 6) for each in outcome.records}
+
+
+@pytest.mark.parametrize(("name", "separator"), [("log.csv", ","), ("log.txt", "\t")])
+def test_an_event_log_is_grouped_by_case_and_put_in_order(parse, write, name, separator):
+    assert chances(parse(write(name, LOG.replace(",", separator)))) == {"7": 0.75, "8": 0.25}
+
+
+def test_other_headers_are_named(parse, write):
+    log = write("log.txt", LOG.replace("Case ID,Activity", "ticket,what"))
+    refused = parse(log)
+    assert (refused.status, "--activity" in refused.err) == (2, True)
+    assert "--case none" in parse(log, "--activity", "what").err
+    assert chances(parse(log, "--activity", "what", "--case", "ticket")) == {"7": 0.75, "8": 0.25}
+    assert "no column 'who'" in parse(log, "--activity", "what", "--case", "who").err
+
+
+def test_a_log_can_be_learnt_from_as_a_file_or_a_frame(write):
+    log = write("log.csv", LOG)
+    assert scfgc.learn(log).text == scfgc.learn(pl.read_csv(log)).text
+    assert scfgc.learn(log).supports["examples"][:-1] in ([2], [1, 1])
+
+
+def test_one_label_a_line(parse, write):
+    assert chances(parse(write("v.txt", "open\nwork\nclose\n"), "--lines", "steps")) == {"v": 0.75}
+    frames = write("frames.txt", "open\nwork\nwork\nclose\n")
+    assert "--lines steps" in parse(frames).err
+    assert "--lines" not in parse(frames, "--lines", "sequences").err
+
+
+def test_likelihoods_as_a_table_or_an_array(parse, tmp_path):
+    pl.DataFrame(np.array(SOFT), NAMES).with_row_index("frame").write_csv(tmp_path / "v.csv")
+    np.save(tmp_path / "v.npy", np.array(SOFT)[:, ::-1])
+    np.save(tmp_path / "many.npy", [SOFT, SOFT])
+    np.save(tmp_path / "hard.npy", [0, 2, 3])
+    names = ["--symbols", ",".join(NAMES)]
+    assert chances(parse("v.csv")) == {"v": 0.4375}
+    assert chances(parse("v.npy", "--symbols", " ".join(NAMES[::-1]))) == {"v": 0.4375}
+    assert chances(parse("many.npy", *names)) == {"many:1": 0.4375, "many:2": 0.4375}
+    assert chances(parse("hard.npy", *names)) == {"hard": 0.25}
+    assert "--symbols" in parse("v.npy").err
+
+
+@pytest.mark.parametrize(
+    ("array", "words"),
+    [
+        (np.transpose(SOFT), "transpose it"),
+        (np.subtract(SOFT, 1), "not a logarithm"),
+        (np.array([0, 4]), "from 0 to 3"),
+        (np.array([{}]), "not an array of numbers"),
+    ],
+)
+def test_bad_arrays_are_refused(parse, tmp_path, array, words):
+    np.save(tmp_path / "v.npy", array)
+    outcome = parse("v.npy", "--symbols", ",".join(NAMES))
+    assert (outcome.status, words in outcome.err) == (2, True), outcome.err
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ("Dear sir\nthank you\n", "holds a symbol of the grammar"),
+        ("when what\n1 open\n2 work\n3 close\n", "is a table"),
+    ],
+)
+def test_what_is_not_symbol_text_is_one_error(parse, write, text, words):
+    outcome = parse(write("in.txt", text))
+    assert (outcome.status, outcome.out, words in outcome.err) == (2, "", True), outcome.err
+
+
+def test_several_files_are_one_input(write):
+    named = '{"id": "p", "symbols": ["open"]}'
+    files = [write("a.txt", "open close\n\nopen"), write("b.jsonl", named)]
+    parser = scfgc.compile(GRAMMAR)
+    assert [each.id for each in read_targets(parser, files)] == ["a:1", "a:3", "p"]
+    with pytest.raises(scfgc.InputError, match="an earlier file has the id 'p'"):
+        read_targets(parser, [*files, write("c.jsonl", named)])
