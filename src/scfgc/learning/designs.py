@@ -17,13 +17,13 @@ from .gauges import MOST_EDGES, Gauges, Scales, best_edges
 from .phases import Batch, Example, Layout, Network
 from .spelling import Names
 
-PHASES = (1, 2, 3, 4, 6, 8)
-_FIRST_PHASES = 3
+PHASES = (1, 2, 3, 4, 6)
+_FIRST_PHASES = 2
 ROUNDS = 6
 # What a richer design must add to the score.
 _LEAST_GAIN = 0.001
 # The search sees about this many steps. What it chooses is then fitted to all of them.
-_SEARCHED_STEPS = 12_000
+SEARCHED_STEPS = 12_000
 _SEARCHED_TARGETS = 300
 
 Channel = tuple[str, ...]
@@ -88,7 +88,7 @@ class _Pool:
         moving = [each for each in gauges.cut(targets) if len(each)]
         folded = task.folds(task.examples(gauges, moving))
         steps = sum(len(each.truth) for each, _ in folded)
-        self._folded = spread(folded, max(len(folded) * _SEARCHED_STEPS // (steps + 1), 4 * FOLDS))
+        self._folded = spread(folded, max(len(folded) * SEARCHED_STEPS // (steps + 1), 4 * FOLDS))
 
     def layout(self, stems: Sequence[str], phases: int) -> Layout:
         channels = (*self._given, *(self._channels[each] for each in stems))
@@ -141,10 +141,11 @@ def find_design(task: Task, scales: Scales, steps: Sequence[str], progress: Prog
         yield from (best._replace(step=step) for step in steps)
         yield from toggles()
         yield from (best._replace(step=step) for step in steps)
-        yield from (best._replace(phases=count) for count in PHASES)
+        # `segment` gives the best parse, which this score is no guide to once phases overlap.
+        yield from (best._replace(phases=count) for count in PHASES * (not task.changes))
         yield from toggles()
 
-    for trial in progress(trials(), 2 * len(ranked) + 2 * len(steps) + len(PHASES), "designs"):
+    for trial in progress(trials(), None, "designs"):
         simpler = len(trial.stems) < len(best.stems) or trial.phases < best.phases
         if score(trial) > score(best) + (-1e-9 if simpler else _LEAST_GAIN):
             best = trial

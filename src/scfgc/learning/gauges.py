@@ -21,7 +21,7 @@ from ..tracking.ring import Ring
 from ..tracking.tracklets import Tracklets, cut_into_steps
 from .spelling import Names
 
-MOST_EDGES = 5
+MOST_EDGES = 7
 _TRIED_EDGES = 48
 
 

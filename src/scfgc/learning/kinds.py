@@ -84,7 +84,7 @@ def procedures(labelled: Labelled, vocabulary: Vocabulary) -> Iterator[Kind]:
 
     def fit(rows: Rows, depth: int | None) -> Learnt | None:
         found = {k: Procedure(k, [words[k][at] for at in own]) for k, own in rows.items()}
-        blocks = {label: None if depth else own.as_blocks() for label, own in found.items()}
+        blocks = {label: None if depth else own.as_blocks(shared) for label, own in found.items()}
         if not (depth or any(blocks.values())):
             return None
         texts = {label: blocks[label] or own.as_chain(depth or 1) for label, own in found.items()}
@@ -160,7 +160,7 @@ def phases(
         if not all(used.values()):
             return None
         batch = Batch([each for own in used.values() for each in own], layout)
-        network, texts = Network.fitted(batch, layout, 3 * ROUNDS), {}
+        network, texts = Network.fitted(batch, layout, ROUNDS), {}
         for part, (label, own) in enumerate(used.items()):
             rules = network.rules(part, "Start", "Phase", Names(gauges.parser.symbols))
             lines = [f"{heading(label, len(own))}%prior {len(own)}", *rules]

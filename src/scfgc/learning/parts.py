@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from functools import partial
 from itertools import groupby
+from typing import Any
 
 import numpy as np
 
@@ -16,7 +17,8 @@ from ..tracking.following import Followed
 from ..workflows.progress import Progress
 from .chains import Chain
 from .choosing import FOLDS
-from .designs import ROUNDS, Design, Task, find_design
+from .designs import PHASES, ROUNDS, SEARCHED_STEPS, Design, Task, find_design
+from .forms import spread
 from .gauges import Scales
 from .learnt import HeldOut, Learnt
 from .marks import fixes_by_part, name_for, parts_in
@@ -64,19 +66,30 @@ def learn_parts(
             for steps in _pieces(example, len(examples))
         )
     ]
+    pieces = spread(pieces, max(len(pieces) * SEARCHED_STEPS // sum(map(len, tables)), 4 * FOLDS))
+    designs = [
+        design._replace(layout=design.layout._replace(phases=count, by_band=by_band))
+        for count in PHASES
+        for by_band in (False, True)[: min(count, 2)]
+    ]
+    tried = [_held_out(each, pieces, called) for each in progress(designs, len(designs), "designs")]
+    best = int(np.argmax([each.accuracy or 0 for each in tried]))
+    design, figures = designs[best], {"phases": tried[best]} if tried[best].count else {}
+    text = _text(design, examples, called)
+    return Learnt({"parts": text}, "", {"parts": [len(examples), 0]}, "phases", figures)
+
+
+def _held_out(design: Design, pieces: list[tuple[Example, Any, int]], called: list[str]) -> HeldOut:
+    """Count the fixes that `segment` gets right. A piece comes with its steps and its fold."""
     right = total = 0.0
-    for fold in progress(range(FOLDS), FOLDS, "folds"):
+    for fold in range(FOLDS):
         if rest := [example for example, _, own in pieces if own != fold]:
             segmenter = Segmenter.of(loading.compile(_text(design, rest, called)), called)
             for example, table, _ in (each for each in pieces if each[2] == fold):
                 division, total = segmenter.divide(table), total + example.truth.sum()
                 for each in division.occurrences if division else ():
                     right += example.truth[each.start : each.stop, called.index(each.name)].sum()
-    figures = (
-        {"phases": HeldOut(round(total), float(right / total), None, "fixes")} if total else {}
-    )
-    text = _text(design, examples, called)
-    return Learnt({"parts": text}, "", {"parts": [len(examples), 0]}, "phases", figures)
+    return HeldOut(round(total), float(right / total) if total else None, None, "fixes")
 
 
 def _steps(targets: Sequence[Followed], scales: Scales) -> list[str]:
@@ -106,7 +119,7 @@ def _folds(examples: list[Example]) -> list[tuple[Example, int]]:
 def _text(design: Design, examples: list[Example], called: list[str]) -> str:
     """The phases come from the network, and the order of the parts from a chain."""
     batch = Batch(examples, design.layout)
-    network = Network.fitted(batch, design.layout, 3 * ROUNDS)
+    network = Network.fitted(batch, design.layout, ROUNDS)
     likeliest = network.posterior(batch, told=True).argmax(axis=1)
     tracks = np.split(likeliest, np.flatnonzero(batch.parts == batch.between) + 1)[:-1]
     words = Counter(tuple(called[part] for part, _ in groupby(own[:-1].tolist())) for own in tracks)

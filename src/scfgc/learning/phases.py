@@ -49,6 +49,8 @@ class Layout(NamedTuple):
     changes: bool
     # The channels whose symbols count alike from either end, as a mirror's turns do.
     mirrored: frozenset[tuple[str, ...]] = frozenset()
+    # Whether the phases start as bands of the first channel, and not as stretches of time.
+    by_band: bool = False
 
 
 class Batch:
@@ -81,6 +83,10 @@ class Network:
         firsts = np.flatnonzero(np.diff(parts, prepend=UNKNOWN))
         sizes = np.diff(firsts, append=len(parts))
         along = (np.arange(len(parts)) - firsts.repeat(sizes) + 0.5) / sizes.repeat(sizes)
+        for part in range(batch.between * layout.by_band):
+            table = batch.tables[0][known[parts == part]]
+            bands = _shares(table) @ np.arange(table.shape[1])
+            along[parts == part] = bands.argsort(kind="stable").argsort() / len(bands)
         states = np.minimum(parts * layout.phases + (along * layout.phases).astype(int), count - 1)
         moves, chosen = np.zeros((count, count)), np.eye(count)[states]
         np.add.at(moves, (np.roll(states, 1), states), 1)

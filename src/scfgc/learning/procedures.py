@@ -1,16 +1,21 @@
 """Grammars for sequences of actions: as one chain, or as blocks that are each a chain."""
 
+import re
+import warnings
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from itertools import groupby
 
 import numpy as np
 
+from ..compiler.loading import compile_stored
 from ..language.printer import format_text
 from .blocks import Tally, find_blocks
 from .chains import DISCOUNT, Chain, Word
 from .spelling import Names, chance, choice, lasting, spelt, title, words_of
-from .vocabulary import heading
+from .training import train
+from .vocabulary import SHARED, heading
 
 MOST_LINES = 80
 DEPTH = 3
@@ -18,6 +23,15 @@ _MOST_CONTEXTS = 40
 # Examples are frame by frame if a symbol lasts this many steps, on average.
 _FRAMES = 3
 _MOST_STAGES = 3
+_BLOCK_CONTEXTS = 6
+_PSEUDOCOUNT = 0.3
+# A weight or an `@p`, unless it is in a comment or in quotes.
+_NUMBERS = re.compile(r"""#.*|'[^']*'|"[^"]*"|\[([\d.e+-]+)]|@([\d.e-]+)""")
+
+# Spells a symbol.
+Item = Callable[[str], str]
+# Yields rules, given the room for longer contexts.
+Rules = Callable[[int, Names, Item], Iterator[str]]
 
 
 class Procedure:
@@ -34,32 +48,32 @@ class Procedure:
         self._words = Counter(examples)
 
     def as_chain(self, depth: int) -> str:
+        def rules(room: int, names: Names, item: Item) -> Iterator[str]:
+            return Chain(self._words, depth, room).rules("Start", names, item, is_open=True)
+
+        remark = "`_A` is the step a and all that follows it, and `_A/B` is b just after a."
+        return self._short(remark, rules, range(_MOST_CONTEXTS * (depth > 1), -1, -2))
+
+    def as_blocks(self, shared: str) -> str | None:
+        if not (tally := find_blocks(self._words)):
+            return None
+        remark = "Each sub-activity has one turn, and `shuffle` lets those come in any order."
+        text = self._short(remark, partial(_block_rules, tally), range(_BLOCK_CONTEXTS, -1, -1))
+        return text if self._durations else _trained(text, shared, self._words)
+
+    def _short(self, remark: str, rules: Rules, rooms: range) -> str:
         """Longer contexts are dropped, the least useful first, until the grammar is short."""
-        for room in range(_MOST_CONTEXTS * (depth > 1), -1, -2):
-            chain = Chain(self._words, depth, room)
-            text = self._text(
-                "`_A` is the step a and all that follows it, and `_A/B` is b just after a.",
-                lambda names, item: chain.rules("Start", names, item, is_open=True),  # noqa: B023
-            )
-            if text.count("\n") <= MOST_LINES:
+        for room in rooms:
+            if (text := self._text(remark, rules, room)).count("\n") <= MOST_LINES:
                 break
         return text
 
-    def as_blocks(self) -> str | None:
-        tally = find_blocks(self._words)
-        return tally and self._text(
-            "Each sub-activity has one turn, and `shuffle` lets those come in any order.",
-            lambda names, item: _block_rules(tally, names, item),
-        )
-
-    def _text(
-        self, remark: str, rules: Callable[[Names, Callable[[str], str]], Iterator[str]]
-    ) -> str:
+    def _text(self, remark: str, rules: Rules, room: int) -> str:
         names = Names()
         names.new("Start")
         actions = {each: names.new(title(each)) for each in sorted(self._durations)}
         lines = [self._heading, f"# {remark}"]
-        lines += rules(names, lambda each: actions.get(each) or spelt(each))
+        lines += rules(room, names, lambda each: actions.get(each) or spelt(each))
         lines += ["\n# How long each action lasts."] * bool(actions)
         for each, name in actions.items():
             steps = np.array(self._durations[each])
@@ -71,12 +85,34 @@ class Procedure:
         return format_text("\n".join(lines))
 
 
-def _block_rules(tally: Tally, names: Names, item: Callable[[str], str]) -> Iterator[str]:
+def _trained(text: str, shared: str, words: Counter[Word]) -> str:
+    """The search counts one derivation of each example. Training counts them all."""
+    parser = compile_stored({"learnt.scfg": text, SHARED: shared})
+    with warnings.catch_warnings(action="ignore"):  # of the choices that no example uses
+        done = train(parser, map(list, words.elements()), iterations=2, pseudocount=_PSEUDOCOUNT)
+
+    def shorter(found: re.Match[str]) -> str:
+        if found[2]:
+            return f"@{chance(float(found[2]))}"
+        return f"[{float(found[1]):.3g}]" if found[1] else found[0]
+
+    return format_text(_NUMBERS.sub(shorter, done.text))
+
+
+def _block_rules(tally: Tally, room: int, names: Names, item: Item) -> Iterator[str]:
     order = [block for stage in tally.stages for block in stage]
     everything = [each for own in tally.plan.blocks for each in own]
     called = {block: names.new(_name_of(tally.runs[block], everything)) for block in order}
     turns = {block: names.new(f"_{called[block]}Turn") for block in order}
     extra = names.new("_Extra")
+    # A block that is only ever one symbol needs no rule.
+    alone = {
+        at: item(*run)
+        for at in order
+        for run in tally.runs[at]
+        if len(tally.runs[at]) == len(run) == 1
+    }
+    called |= alone
 
     def extras(block: int, turns: int) -> str:
         count = tally.extras_after[block] + 0.5
@@ -92,12 +128,12 @@ def _block_rules(tally: Tally, names: Names, item: Callable[[str], str]) -> Iter
         yield f"{turns[block]} -> ({called[block]} {extras(block, tally.turns[block])})?@{share}"
     weights = [(called[block], tally.extras[block] + 0.5) for block in order]
     yield choice(f"{extra} -> ", [*weights, (".", 0.5)])
-    for block in order:
+    for block in (each for each in order if each not in alone):
         runs = tally.runs[block]
         if len(runs) == 1:
             yield f"{called[block]} -> {' '.join(map(item, *runs))}"
         else:
-            yield from Chain(runs).rules(called[block], names, item)
+            yield from Chain(runs, DEPTH, room).rules(called[block], names, item)
 
 
 def _name_of(runs: Counter[Word], everything: list[str]) -> str:
