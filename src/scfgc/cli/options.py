@@ -12,16 +12,24 @@ Grammar = Annotated[
         help="A grammar file, a generated module, or a shipped name such as intent/arc.",
     ),
 ]
-Input = Annotated[str | None, Argument(metavar="[INPUT]", help="A file, or - for standard input.")]
+Input = Annotated[
+    list[str] | None, Argument(metavar="[INPUT]...", help="Files, or - for standard input.")
+]
 Text = Annotated[str | None, Option("--text", help='One sequence inline, such as "a a b c c".')]
 Json = Annotated[bool, Option("--json", help="Print JSON Lines.")]
 Output = Annotated[
     Path | None, Option("--output", "-o", help="Write to a .csv, .jsonl or .parquet file.")
 ]
+MapOutput = Annotated[
+    Path | None,
+    Option("--output", "-o", help="Write to a .csv, .jsonl, .parquet or .geojson file."),
+]
 TextOutput = Annotated[
     Path | None, Option("--output", "-o", help="Write here, not to standard output.")
 ]
-Tracks = Annotated[str, Argument(metavar="INPUT", help="A position file, or - for standard input.")]
+Tracks = Annotated[
+    list[str], Argument(metavar="INPUT...", help="Position files, or - for standard input.")
+]
 Plot = Annotated[Path | None, Option(metavar="FILE", help="Draw a picture: .png, .svg or .pdf.")]
 Live = Annotated[bool, Option("--live", help="Answer each step as it arrives.")]
 Next = Annotated[bool, Option("--next", help="Predict the next step's true terminal.")]
@@ -61,4 +69,8 @@ Length = Annotated[int | None, Option(min=0, metavar="STEPS", help="Draw exactly
 MaxLength = Annotated[
     int | None,
     Option(min=0, metavar="STEPS", help="Draw again past this many steps.  [default: 10000]"),
+]
+Idle = Annotated[
+    float | None,
+    Option(min=0, metavar="PERIOD", help="Under --live, finish a track that is silent this long."),
 ]
