@@ -43,7 +43,7 @@ def read_array(file: File, names: Sequence[str]) -> list[list[Step]]:
 
 def soft_steps(table: Floats, names: Sequence[str], place: str) -> list[Step]:
     """A row with no numbers at all is a step that was not seen."""
-    unseen = np.isnan(table).all(axis=1)
+    unseen = np.asarray(np.isnan(table).all(axis=1))
     if (bad := ~((table >= 0) & (table < np.inf)) & ~unseen[:, None]).any():
         step, column = np.argwhere(bad)[0]
         raise InputError(

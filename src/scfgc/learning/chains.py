@@ -30,7 +30,7 @@ class Chain:
             for at in range(1, len(padded)):
                 for back in range(1, min(depth, at) + 1):
                     self._seen[padded[at - back : at]][padded[at]] += count
-        self._kept = [context for context in self._seen if len(context) == 1]
+        self._kept: list[Word] = [context for context in self._seen if len(context) == 1]
         for _ in range(room if depth > 1 else 0):
             if not self._lengthen():
                 break
@@ -109,8 +109,8 @@ class Chain:
                 return [*found, (rests[context[1:]], spare)]
             # `_Any` always derives a symbol, so its share of the end is written here.
             end = spare * self.counts[()][EDGE] / self.counts[()].total() * ends
-            weights = Counter({EPSILON: end, called[()]: spare - end})
-            weights.update(dict(found))
+            weights = dict(found)
+            weights[EPSILON], weights[called[()]] = weights.get(EPSILON, 0) + end, spare - end
             return [each for each in weights.items() if each[1]]
 
         yield choice(f"{head} -> ", ways((EDGE,)))

@@ -18,7 +18,7 @@ from .vocabulary import INCLUDE, SHARED
 class HeldOut(NamedTuple):
     """How grammars of one kind did on examples, or steps, that they were not learnt from."""
 
-    count: int
+    size: int
     accuracy: float | None
     # For each step, the end included.
     perplexity: float | None
@@ -27,7 +27,7 @@ class HeldOut(NamedTuple):
     def __str__(self) -> str:
         figures = [] if self.accuracy is None else [f"accuracy {self.accuracy:.1%}"]
         figures += [] if self.perplexity is None else [f"perplexity {self.perplexity:.3f}"]
-        return f"{' and '.join(figures)} on {self.count:,} held-out {self.noun}"
+        return f"{' and '.join(figures)} on {self.size:,} held-out {self.noun}"
 
 
 @dataclass(frozen=True)

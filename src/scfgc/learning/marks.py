@@ -29,7 +29,7 @@ def fixes_by_part(steps: Tracklets, parts: Sequence[str]) -> Floats:
     for track, fixes, own in Timeline(steps).fixes() if len(steps) else ():
         if labels := track.parts:
             columns = [places.get((labels[fix] or "").casefold(), -1) for fix in fixes.tolist()]
-            np.add.at(counts, (own, columns), 1)
+            np.add.at(counts, (own, np.array(columns, int)), 1)
     return counts[:, :-1]
 
 

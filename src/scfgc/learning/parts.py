@@ -2,9 +2,9 @@
 
 import math
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial
-from itertools import groupby
+from itertools import cycle, groupby
 from typing import Any
 
 import numpy as np
@@ -13,6 +13,7 @@ from ..compiler import loading
 from ..language.printer import format_text
 from ..runtime.errors import InputError, counted, warn
 from ..segmenting.segmenter import Segmenter
+from ..tracking.arrays import Indices
 from ..tracking.following import Followed
 from ..workflows.progress import Progress
 from .chains import Chain
@@ -57,14 +58,12 @@ def learn_parts(
         if name.casefold() != part.casefold():
             warn(f"{part!r} cannot name a rule, so its part is {name!r}")
     examples = task.examples(design.gauges, cut)
-    tables = [design.gauges.parser.fuse(each.tables(design.gauges.parser.alphabet)) for each in cut]
+    tables: list[Any] = [
+        design.gauges.parser.fuse(each.tables(design.gauges.parser.alphabet)) for each in cut
+    ]
     pieces = [
-        (example.piece(steps), table[steps], number % FOLDS)  # type: ignore[call-overload]
-        for number, (example, table, steps) in enumerate(
-            (example, table, steps)
-            for example, table in zip(examples, tables, strict=True)
-            for steps in _pieces(example, len(examples))
-        )
+        (examples[at].piece(steps), tables[at][steps], fold)
+        for at, steps, fold in _pieces(examples)
     ]
     pieces = spread(pieces, max(len(pieces) * SEARCHED_STEPS // sum(map(len, tables)), 4 * FOLDS))
     designs = [
@@ -74,7 +73,7 @@ def learn_parts(
     ]
     tried = [_held_out(each, pieces, called) for each in progress(designs, len(designs), "designs")]
     best = int(np.argmax([each.accuracy or 0 for each in tried]))
-    design, figures = designs[best], {"phases": tried[best]} if tried[best].count else {}
+    design, figures = designs[best], {"phases": tried[best]} if tried[best].size else {}
     text = _text(design, examples, called)
     return Learnt({"parts": text}, "", {"parts": [len(examples), 0]}, "phases", figures)
 
@@ -104,16 +103,20 @@ def _steps(targets: Sequence[Followed], scales: Scales) -> list[str]:
     return [spell(size * fixes * times) for times in (1, 2, 4)]
 
 
-def _pieces(example: Example, examples: int) -> list[np.ndarray]:
-    """Long tracks are cut up for validation, and so are too few to share among the folds."""
-    steps = len(example.truth)
-    count = max(math.ceil(steps / _LONGEST_PIECE), 4 * FOLDS * (examples < FOLDS))
-    return np.array_split(np.arange(steps), min(count, steps))
+def _pieces(examples: list[Example]) -> Iterator[tuple[int, Indices, int]]:
+    """Yield an example's place, some of its steps, and their fold.
+
+    Long tracks are cut up for validation, and so are too few to share among the folds.
+    """
+    folds = cycle(range(FOLDS))
+    for at, steps in enumerate(len(each.truth) for each in examples):
+        count = max(math.ceil(steps / _LONGEST_PIECE), 4 * FOLDS * (len(examples) < FOLDS))
+        for own in np.array_split(np.arange(steps), min(count, steps)):
+            yield at, own, next(folds)
 
 
 def _folds(examples: list[Example]) -> list[tuple[Example, int]]:
-    pieces = (each.piece(steps) for each in examples for steps in _pieces(each, len(examples)))
-    return [(piece, number % FOLDS) for number, piece in enumerate(pieces)]
+    return [(examples[at].piece(steps), fold) for at, steps, fold in _pieces(examples)]
 
 
 def _text(design: Design, examples: list[Example], called: list[str]) -> str:
