@@ -100,12 +100,13 @@ class _Pool:
         lines = [*filter(None, [self._step, ring]), *self._task.given, *measures]
         return Design(Gauges(lines), self.layout(stems, phases))
 
-    def score(self, stems: Sequence[str], phases: int) -> float:
-        """Return the mean Brier score of what was held out, turned so that 1 is perfect.
+    def scores(self, stems: Sequence[str], phases: int) -> Floats:
+        """Return each held-out example's Brier score, turned so that higher is better.
 
         It is steadier than accuracy, and no one confident mistake can outweigh the rest.
         """
-        layout, right, total = self.layout(stems, phases), 0.0, 1e-9
+        layout, found = self.layout(stems, phases), np.zeros(len(self._folded))
+        folds = np.array([fold for _, fold in self._folded])
         for fold in range(FOLDS * bool(layout.channels)):
             held = [each for each, own in self._folded if own == fold]
             rest = [each for each, own in self._folded if own != fold]
@@ -114,9 +115,9 @@ class _Pool:
                 batch = Batch(held, layout)
                 chances = network.posterior(batch)
                 scores = chances + (1 - (chances**2).sum(axis=1, keepdims=True)) / 2
-                right += (scores * batch.truth).sum()
-                total += batch.truth.sum()
-        return right / total if layout.channels else -1.0
+                totals = (scores * batch.truth).sum(axis=1).cumsum()[batch.parts == batch.between]
+                found[folds == fold] = np.diff(totals, prepend=0)
+        return found / (sum(each.truth.sum() for each, _ in self._folded) or 1)
 
 
 class _Choice(NamedTuple):
@@ -128,7 +129,7 @@ class _Choice(NamedTuple):
 def find_design(task: Task, scales: Scales, steps: Sequence[str], progress: Progress) -> Design:
     """Change one thing at a time. `steps` are directives, and an empty one is the natural step."""
     pool = cache(lambda step: _Pool(task, scales, step))
-    score = cache(lambda choice: pool(choice.step).score(*choice[1:]))
+    scores = cache(lambda choice: pool(choice.step).scores(*choice[1:]))
     ranked = pool(steps[0]).ranked
     best = _Choice(steps[0], tuple(ranked[: not task.given]), _FIRST_PHASES)
 
@@ -146,7 +147,14 @@ def find_design(task: Task, scales: Scales, steps: Sequence[str], progress: Prog
         yield from toggles()
 
     for trial in progress(trials(), None, "designs"):
-        simpler = len(trial.stems) < len(best.stems) or trial.phases < best.phases
-        if score(trial) > score(best) + (-1e-9 if simpler else _LEAST_GAIN):
+        gain = scores(trial).sum() - scores(best).sum()
+        if len(trial.stems) < len(best.stems) or trial.phases < best.phases:
+            least = -1e-9
+        else:
+            # Among so many trials some gain by luck, so a gain must exceed its standard error.
+            alike = len(scores(trial)) == len(scores(best))
+            paired = scores(trial) - (scores(best) if alike else 0)
+            least = max(_LEAST_GAIN, float(paired.std()) * len(paired) ** 0.5)
+        if gain > least:
             best = trial
     return pool(best.step).design(*best[1:])

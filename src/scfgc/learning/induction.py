@@ -88,10 +88,11 @@ def _from_symbols(
     ]
     counts = Counter(step for step in steps if isinstance(step, str))
     soft = {symbol for step in steps if isinstance(step, Mapping) for symbol in step}
-    others = tuple(sorted({*counts, *soft} - {OTHER, *reader.symbols}))
+    others = tuple(sorted({*counts, *soft} - {*reader.symbols, *[OTHER] * (not soft)}))
     if not ring + others:
         raise InputError("the examples have no symbols")
-    others += (OTHER,) * (OTHER not in reader.symbols)
+    # Likelihoods come from a closed set of symbols, and an array must keep its width.
+    others += (OTHER,) * (not soft and OTHER not in reader.symbols)
     missing_rate = min((counts[missing or ""] + 1) / (len(steps) + 2), 0.9)
     vocabulary = Vocabulary(ring, invariant, _FIRST_ERROR_RATE, others, None, missing, missing_rate)
 
@@ -183,7 +184,7 @@ def _from_tracks(
         if not given:
             yield kinds.legs(tables, vocabulary)
         # Measures are chosen by what they tell apart, on examples that are held out.
-        can_compare = len(moving) > 1 and max(map(len, moving.values())) >= FOLDS
+        can_compare = len(moving) > 1 and max(map(len, moving.values())) >= 2 * FOLDS
         if given or can_compare:
             yield kinds.phases(followed, vocabulary, given, step, progress)
         if can_compare:

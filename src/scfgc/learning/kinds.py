@@ -33,8 +33,8 @@ Labelled = Mapping[str, Sequence[Sensors]]
 MOST_STEPS_EACH = 5_000
 MOST_EXAMPLES = 500
 MOST_STEPS = 200_000
-# With a fixed step, a usual track has about this many.
-_STEPS_EACH = 32
+# With a fixed step, a usual track has about one of these numbers of them.
+_STEPS_EACH = (32, 8)
 
 
 def legs(labelled: Labelled, vocabulary: Vocabulary) -> Kind:
@@ -147,8 +147,9 @@ def phases(
     )
     task = Task(targets, truth, folds, False, given, line, not invariant, "mirror" in invariant)
     scales = Scales(targets)
-    steps = [scales.every(max(scales.duration / _STEPS_EACH, scales.interval))] * scales.is_timed
-    steps += ["", scales.step(max(scales.length / _STEPS_EACH, scales.stride))]
+    periods = [scales.every(max(scales.duration / n, scales.interval)) for n in _STEPS_EACH]
+    lengths = [scales.step(max(scales.length / n, scales.stride)) for n in _STEPS_EACH]
+    steps = [*periods * scales.is_timed, "", *lengths]
     design = find_design(task, scales, [step] if step else steps, progress)
     gauges, layout = design
     cut = {label: gauges.cut(own) for label, own in labelled.items()}
