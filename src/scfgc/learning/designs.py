@@ -150,6 +150,8 @@ def find_design(task: Task, scales: Scales, steps: Sequence[str], progress: Prog
         gain = scores(trial).sum() - scores(best).sum()
         if len(trial.stems) < len(best.stems) or trial.phases < best.phases:
             least = -1e-9
+        elif task.changes:  # Parts come in a few long tracks, too few to show a standard error.
+            least = _LEAST_GAIN
         else:
             # Among so many trials some gain by luck, so a gain must exceed its standard error.
             alike = len(scores(trial)) == len(scores(best))

@@ -25,7 +25,7 @@ from .learnt import HeldOut, Learnt
 from .marks import fixes_by_part, name_for, parts_in
 from .phases import Batch, Example, Network
 from .spelling import Names
-from .vocabulary import SIGNATURE
+from .vocabulary import SHARED_HEADING, SIGNATURE
 
 MOST_PARTS = 20
 _CONTEXTS = 8
@@ -75,7 +75,9 @@ def learn_parts(
     best = int(np.argmax([each.accuracy or 0 for each in tried]))
     design, figures = designs[best], {"phases": tried[best]} if tried[best].size else {}
     text = _text(design, examples, called)
-    return Learnt({"parts": text}, "", {"parts": [len(examples), 0]}, "phases", figures)
+    return Learnt(
+        {"parts": text}, SHARED_HEADING + "\n", {"parts": [len(examples), 0]}, "phases", figures
+    )
 
 
 def _held_out(design: Design, pieces: list[tuple[Example, Any, int]], called: list[str]) -> HeldOut:
