@@ -36,7 +36,8 @@ def test_sub_activities_are_found_named_and_shuffled():
     learnt = scfgc.learn({"meal": drawn(truth, 45)})
     assert learnt.kind == "sub-activities"
     assert learnt.held_out["sub-activities"].perplexity < learnt.held_out["n-gram"].perplexity
-    assert nats_lost(parser := clean(learnt), truth) < 1
+    parser = clean(learnt)
+    assert nats_lost(parser, truth) < 1
     steps = ["begin", "wash_rice", "cook_rice", "boil_tea", "pour_tea", "slice_cake", "plate_cake"]
     tree = str(parser.best_tree([*steps, "finish"]))
     assert tree.index("(Rice") < tree.index("(Tea") < tree.index("(Cake")
