@@ -88,15 +88,12 @@ def test_a_part_that_every_parse_has_changes_no_count():
 def test_parts_that_do_not_suit_the_grammar_are_named():
     with pytest.raises(scfgc.InputError, match="write rules for `haul`"):
         scfgc.train(scfgc.compile("%measure speed: a < 1 < b\nS -> .*"), trips(1, 0), PARTS)
-    with pytest.raises(scfgc.InputError, match="none of the tracks with their parts"):
-        with pytest.warns(scfgc.InputWarning, match="no name for `set`, `wait`"):
-            scfgc.train(
-                scfgc.compile(
-                    "%measure speed: a < 1 < b\nS -> Haul Steam\nHaul -> .+\nSteam -> .+"
-                ),
-                trips(1, 0),
-                PARTS,
-            )
+    once = scfgc.compile("%measure speed: a < 1 < b\nS -> Haul Steam\nHaul -> .+\nSteam -> .+")
+    with (
+        pytest.warns(scfgc.InputWarning, match="no name for `set`, `wait`"),
+        pytest.raises(scfgc.InputError, match="none of the tracks with their parts"),
+    ):
+        scfgc.train(once, trips(1, 0), PARTS)
     with pytest.raises(scfgc.InputError, match="has 1 label"):
         scfgc.learn(trips(1, 0).with_columns(doing=pl.lit("go")), PARTS)
 
