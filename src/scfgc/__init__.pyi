@@ -23,6 +23,7 @@ from .compiler.pipeline import Checked as Checked
 from .formats.intervals import Interval as Interval
 from .formats.intervals import read_intervals as read_intervals
 from .formats.results import Results as Results
+from .formats.sequence_options import SequenceOptions as SequenceOptions
 from .formats.tracks import Track as Track
 from .formats.tracks import TrackOptions as TrackOptions
 from .formats.tracks import read_cameras as read_cameras

@@ -1,15 +1,17 @@
 """The input of `activities`: streams of steps from symbol files or CAVIAR, whole or live."""
 
 import re
-from collections.abc import Callable, Container, Iterator, Sequence
+from collections.abc import Callable, Collection, Container, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain
 
 from ..runtime.errors import InputError, option
 from .caviar import read_actions, running_as_walking
-from .opening import File, display_name, read_lines, rereadable
+from .opening import File, display_name, read_head, read_lines, rereadable
 from .results import Record
-from .sequences import Id, Target, group_targets, parse_lines
+from .sequence_files import read_sequences
+from .sequence_options import SequenceOptions
+from .sequences import Id, Target, parse_lines
 
 _XML = re.compile(r"\s*<(\?xml|!|dataset)")
 
@@ -26,11 +28,10 @@ class Piece(Target):
     extent: Callable[[int, int], Record] | None = None
 
 
-def read_streams(source: File, symbols: Container[str]) -> list[Piece]:
+def read_streams(source: File, symbols: Collection[str]) -> list[Piece]:
     """Read each stream whole."""
-    first, lines = peek(source := rereadable(source))
-    if not _XML.match(first):
-        targets = group_targets(parse_lines(lines, source, symbols), source)
+    if not _XML.match(read_head(source := rereadable(source))):
+        targets = read_sequences([source], symbols, SequenceOptions())
         return [Piece(target.id, target.sensors) for target in targets]
     pieces = []
     for person, own in read_actions(source).items():

@@ -1,14 +1,16 @@
 """The input of `activities`: streams of symbols or, if the grammar can read them, of positions."""
 
-import os
 from collections import Counter
 from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
 
 from ..activity.recogniser import Recogniser
-from ..formats.opening import File, display_name
+from ..formats.opening import File, display_name, unpacked_path
 from ..formats.sequences import Id
 from ..formats.streams import Piece, peek, read_live, read_streams
 from ..formats.tracks import TrackOptions
+from ..formats.tracks.reading import is_file_list
 from ..runtime.models import ModelSet
 from ..tracking.cutting import Stepping, Steps
 from ..tracking.live import Follower
@@ -24,10 +26,13 @@ def read_pieces(
     recogniser: Recogniser, source: Source, options: TrackOptions, stepping: Stepping
 ) -> list[Piece]:
     """Read each stream whole."""
-    if isinstance(source, str | os.PathLike) and not _may_be_positions(
-        recogniser, source, options, stepping
-    ):
-        return read_streams(source, recogniser.sensor_model.alphabet.index)
+    files: Any = source if is_file_list(source) else [source]
+    if is_file_list(files) and not _may_be_positions(recogniser, files[0], options, stepping):
+        return [
+            replace(piece, id=f"{unpacked_path(file).stem}/{piece.id}") if files[1:] else piece
+            for file in files
+            for piece in read_streams(file, recogniser.sensor_model.alphabet.index)
+        ]
     pieces = []
     for target in read_targets(_as_set(recogniser), source, options, stepping):
         pieces.append(piece := Piece(target.id, target.sensors, reason=target.reason))

@@ -115,7 +115,7 @@ def _labels(name: str, points: pl.DataFrame) -> dict[str, str]:
     labelled = labelled.drop("time").unique(maintain_order=True)
     if mixed := labelled["id"].filter(labelled["id"].is_duplicated()).first():
         message = f"{name}: the label changes within {mixed!r}. Each track takes its first"
-        warn(message)
+        warn(f"{message}. For a label on each fix, give {columns(part='COLUMN')}")
     return dict(labelled.reverse().rows())
 
 
