@@ -59,7 +59,8 @@ def _from_geometry(table: Table, column: str) -> tuple[Table, Any, Any]:
         cells = cells.str.replace(r"^SRID=\d+;", "")
     is_text = cells.dtype != pl.Binary and cells.str.contains("(", literal=True).any()
     read = shapely.from_wkt if is_text else shapely.from_wkb
-    shapes = read(np.array(cells.to_list(), object), on_invalid="ignore")
+    with np.errstate(all="ignore"):  # A number that overflows is refused later, with its row.
+        shapes = read(np.array(cells.to_list(), object), on_invalid="ignore")
     table = replace(table, crs=crs or int(shapely.get_srid(shapes).max(initial=0)) or None)
     shapes[shapely.get_dimensions(shapes) > 1] = None
     if shapely.get_num_coordinates(shapes).max(initial=0) < 2:
