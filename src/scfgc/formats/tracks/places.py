@@ -61,7 +61,7 @@ def _from_geometry(table: Table, column: str) -> tuple[Table, Any, Any]:
     read = shapely.from_wkt if is_text else shapely.from_wkb
     with np.errstate(all="ignore"):  # A number that overflows is refused later, with its row.
         shapes = read(np.array(cells.to_list(), object), on_invalid="ignore")
-    table = replace(table, crs=crs or int(shapely.get_srid(shapes).max(initial=0)) or None)
+    table = replace(table, crs=crs or int(shapely.get_srid(shapes).max(initial=0)) or table.crs)
     shapes[shapely.get_dimensions(shapes) > 1] = None
     if shapely.get_num_coordinates(shapes).max(initial=0) < 2:
         shapes = shapely.centroid(shapes)
