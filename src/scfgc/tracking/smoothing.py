@@ -88,6 +88,8 @@ class Smoother:
             model = drifting
         elif walk > log + EVIDENCE:
             return as_they_are
+        elif fixes.in_metres and model.error > DRIFT_METRES and self._circles(self.smooth(model)):
+            model = self._score(_LARGEST, -math.inf, 0.0)[1]
         rounding = fixes.grid**2 / 12
         if model.error**2 < rounding:
             model = Model(rounding, model.agility * model.noise / rounding)
@@ -178,19 +180,18 @@ class Smoother:
         return -count * math.log(max(noise, 1e-300)) - logs, Model(noise, *numbers[:3])
 
     def _looks_like_drift(self, model: Model) -> bool:
-        """A receiver drifts along the track as much as across it, and turns to neither side.
-
-        A zigzag goes only across, and circles with few fixes keep turning the same way.
-        """
+        """A receiver drifts along the track as much as across it. A zigzag goes only across."""
         estimate = self.smooth(model)
-        misses = self.fixes.place - estimate.place
-        aligned = misses * np.exp(-1j * np.angle(estimate.velocity))
-        along, across = (each[1:].dot(each[:-1]) for each in (aligned.real, aligned.imag))
-        wander = changes(misses)
+        misses = (self.fixes.place - estimate.place) * np.exp(-1j * np.angle(estimate.velocity))
+        along, across = (each[1:].dot(each[:-1]) for each in (misses.real, misses.imag))
+        return bool(SIGMAS * along > across) and not self._circles(estimate)
+
+    def _circles(self, estimate: Estimate) -> bool:
+        """Error turns to neither side. If what was taken for it does, that is laps of few fixes."""
+        wander = changes(self.fixes.place - estimate.place)
         turns = (wander[1:] * wander[:-1].conj()).imag
         alike = turns[2:] * turns[:-2]
-        circles = alike.sum() > math.sqrt(2 * EVIDENCE * alike.dot(alike))
-        return bool(SIGMAS * along > across and not circles)
+        return bool(alike.sum() > math.sqrt(2 * EVIDENCE * alike.dot(alike)))
 
     def _random_walk(self) -> float:
         """Return the log-likelihood of the same surprises, if each move is independent."""
