@@ -39,9 +39,9 @@ def read_sequences(
                 )
     found = list(targets.values())
     if is_whole:
-        _require_a_symbol(
-            found, symbols, display_name(files[0]) if len(files) == 1 else "the input"
-        )
+        name = display_name(files[0]) if len(files) == 1 else "the input"
+        _require_a_symbol(found, symbols, name)
+        _refuse_named_lines(found, symbols, name)
     return with_other(found, symbols)
 
 
@@ -149,6 +149,16 @@ def _is_known(step: Step, symbols: Container[str]) -> bool:
     if isinstance(step, str):
         return step in symbols or any(each in symbols for each in step.split(CHANNEL_JOINT))
     return step is not None and any(each in symbols for each in step)
+
+
+def _refuse_named_lines(targets: list[Target], symbols: Collection[str], name: str) -> None:
+    """Commands print a target's name and a colon before its steps, for people to read."""
+    firsts = [own[0] for each in targets for own in each.sensors.values() if len(own)]
+    if firsts and all(isinstance(x, str) and x[-1:] == ":" and x not in symbols for x in firsts):
+        raise InputError(
+            f"each line of {name} begins with a name, such as {firsts[0]!r}, which is no symbol. "
+            "Give JSON Lines instead, as `tracklets` writes with `-o steps.jsonl`"
+        )
 
 
 def _require_a_symbol(targets: list[Target], symbols: Collection[str], name: str) -> None:
