@@ -89,7 +89,7 @@ def test_bad_arrays_are_refused(parse, tmp_path, array, words):
     ("text", "words"),
     [
         ("Dear sir\nthank you\n", "holds a symbol of the grammar"),
-        ("p1: a b\np2: a b\n", "begins with a name"),
+        ("p1: open close\np2: open\n", "begins with a name"),
         ("when what\n1 open\n2 work\n3 close\n", "is a table"),
     ],
 )
