@@ -9,6 +9,7 @@ if __name__ == "__main__":
     import cold_starts
     import drawing
     import every_call
+    import logs
     import parsing
     import parts
     import scale
@@ -18,6 +19,7 @@ if __name__ == "__main__":
     parsing.main(with_peers="--no-peers" not in sys.argv)
     every_call.main()
     scale.main()
+    logs.main()
     cold_starts.main()
     activities.main()
     drawing.main()

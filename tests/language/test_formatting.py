@@ -24,6 +24,7 @@ def meaning(text, path=Path("<grammar>")):
     assert checked.ok, checked.diagnostics
     settings = vars(checked.settings) | {
         "spans": 0,
+        "measures": [(each.measure, each.rate) for each in checked.settings.measures],
         "normalize": [*checked.settings.normalize.values()],
     }
     productions = checked.grammar and [
