@@ -16,21 +16,21 @@ def project(
 ) -> tuple[Floats, Floats | None]:
     """Metres east and north in an azimuthal equidistant projection centred on each target.
 
-    Targets are numbered from 0, with none left out.
+    Targets are numbered from 0, with none left out. Velocities are turned in place.
     """
     centre_lon, centre_lat = _centres(lonlat, target)
-    xy, turned = np.empty_like(lonlat), None if velocity is None else np.empty_like(velocity)
+    xy = np.empty_like(lonlat)
 
     def fill(first: int) -> None:
         rows = slice(first, first + _ROWS_AT_ONCE)
         moving = None if velocity is None else velocity[rows]
         centres = centre_lon[target[rows]], centre_lat[target[rows]]
         xy[rows], moving = project_about(lonlat[rows], moving, *centres)
-        if turned is not None:
-            turned[rows] = moving
+        if velocity is not None:
+            velocity[rows] = moving
 
     list(in_order(fill, range(0, len(lonlat), _ROWS_AT_ONCE), jobs=None))
-    return xy, turned
+    return xy, velocity
 
 
 def project_about(
