@@ -153,7 +153,8 @@ def _is_known(step: Step, symbols: Container[str]) -> bool:
 
 def _refuse_named_lines(targets: list[Target], symbols: Collection[str], name: str) -> None:
     """Commands print a target's name and a colon before its steps, for people to read."""
-    firsts = [own[0] for each in targets for own in each.sensors.values() if len(own)]
+    lines = [own for each in targets for own in each.sensors.values()]
+    firsts = [own[0] for own in lines if isinstance(own, list) and own]
     if firsts and all(isinstance(x, str) and x[-1:] == ":" and x not in symbols for x in firsts):
         raise InputError(
             f"each line of {name} begins with a name, such as {firsts[0]!r}, which is no symbol. "
