@@ -131,6 +131,11 @@ def test_spellings(header, row, warning):
     assert_walk(read(table(header, row), warning))
 
 
+def test_a_line_of_text_with_more_spaces_than_commas():
+    [track] = read('id,geom\na,"SRID=4326;LINESTRING (1 1, 2 1)"\n')
+    assert (track.id, track.lonlat.tolist()) == ("a", [[1, 1], [2, 1]])
+
+
 def test_a_guessed_order_can_be_put_right():
     text = table("id,time,Position", 'a,{time},"{lon},{lat}"')
     assert_walk(read(text, columns={"lon": "Position 1", "lat": "Position 2"}))

@@ -2,7 +2,8 @@
 
 import os
 import re
-from collections.abc import Collection
+from collections.abc import Callable, Collection
+from functools import partial
 from statistics import mode
 
 from ..delimiters import SEPARATORS, Layout, find_header, first_rows
@@ -59,13 +60,15 @@ def find_layout(text: str, named: Collection[str] = ()) -> Layout | None:
     """Find the table below any title. `named` are headers that the user says it has."""
     wanted = {name.casefold() for name in named}
 
-    def is_header(cells: list[str]) -> bool:
+    def is_header(cells: list[str], has_place: Callable[[list[str]], bool]) -> bool:
         if any(map(_NUMBER.fullmatch, cells)):
             return False
-        return has_axes(cells) or bool(wanted and wanted <= set(map(str.casefold, cells)))
+        return has_place(cells) or bool(wanted and wanted <= set(map(str.casefold, cells)))
 
-    if layout := find_header(text, is_header):
-        return layout
+    # A title may hold a word such as "location", so a header with both axes comes first.
+    for has_place in (has_axes, has_position):
+        if layout := find_header(text, partial(is_header, has_place=has_place)):
+            return layout
     for separator in SEPARATORS:
         rows = list(first_rows(text, separator))
         data = [row for row in rows if any(map(_NUMBER.match, row[1]))]  # dates count too
@@ -75,4 +78,4 @@ def find_layout(text: str, named: Collection[str] = ()) -> Layout | None:
             above = [cells for line, cells in rows if line < start and len(cells) == width]
             above = [cells for cells in above if any(cells[1:])]  # spreadsheets pad their titles
             return Layout(separator, above[-1] if above else None, width, start)
-    return find_header(text, has_position)
+    return None
