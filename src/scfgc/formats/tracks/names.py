@@ -89,7 +89,8 @@ def has_axes(names: list[str]) -> bool:
 
 
 def has_position(names: list[str]) -> bool:
-    return has_axes(names) or any(tiers("position", names))
+    words = [name for name in names if not re.search(r"\d", name)]  # `POINT(1 2)` is a value.
+    return has_axes(names) or any(tiers("position", words))
 
 
 def is_per_point(name: str) -> bool:
