@@ -7,7 +7,7 @@ import re
 import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, suppress
-from itertools import chain
+from itertools import chain, islice
 from pathlib import Path, PurePath
 from typing import Any
 from xml.etree.ElementTree import Element, ParseError
@@ -144,6 +144,14 @@ def read_lines(file: File, live: bool = False) -> Iterator[tuple[int, str]]:
         *lines, rest = (rest + piece).split("\n")
         yield from ((at, line + "\n") for at, line in enumerate(lines, count + 1) if line.strip())
         count += len(lines)
+
+
+def first_lines(file: File, count: int) -> list[str]:
+    """Return so many lines that are not blank. The whole file is read only if its head lacks them."""
+    lines = [line + "\n" for line in read_head(file).split("\n")[:-1] if line.strip()]
+    if len(lines) < count:
+        lines = [line for _, line in islice(read_lines(file), count)]
+    return lines[:count]
 
 
 def parse_xml(data: bytes, name: str) -> Element:

@@ -3,14 +3,13 @@
 from collections.abc import Collection, Container, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from itertools import islice
 from pathlib import PurePath
 
 from ..runtime.alphabet import CHANNEL_JOINT, Step
 from ..runtime.errors import InputError, option, warn
 from .arrays import MAGIC, read_array
 from .delimiters import SEPARATORS, split_cells
-from .opening import File, display_name, read_chunks, read_lines, read_text
+from .opening import File, display_name, first_lines, read_chunks, read_lines, read_text
 from .sequence_options import SequenceOptions
 from .sequence_tables import Roles, read_table, roles_in
 from .sequences import Target, group_targets, parse_lines, with_other
@@ -95,7 +94,7 @@ def _is_array(file: File) -> bool:
 
 def _first_rows(file: File) -> list[str]:
     with suppress(InputError):  # The file's own reader says what is wrong with it.
-        return [text.strip() for _, text in islice(read_lines(file), _SNIFFED_ROWS)]
+        return [text.strip() for text in first_lines(file, _SNIFFED_ROWS)]
     return []
 
 

@@ -7,13 +7,14 @@ from pathlib import Path
 from typing import Any, TypeAlias, TypedDict, Unpack
 
 from ..compiler.loading import ModelsLike, load_models
-from ..formats.opening import File, display_name, read_lines, rereadable
+from ..formats.opening import File, display_name, first_lines, rereadable
 from ..formats.results import Record, Results
 from ..formats.sequence_files import holds_rows_of_steps, read_sequences
 from ..formats.sequence_options import SequenceOptions
 from ..formats.sequence_tables import read_table, roles_in
 from ..formats.sequences import Target, with_other
 from ..formats.tracks import AS_SAVED, Track, TrackOptions, TrackSource, read_tracks
+from ..formats.tracks.reading import is_file_list
 from ..formats.tracks.sniffing import looks_like_tracks
 from ..runtime.alphabet import Symbols, column_names, split_symbols
 from ..runtime.errors import InputError, option
@@ -127,9 +128,7 @@ def read_targets(
 def _files_of(source: Any) -> list[File]:
     """Return a path or a list of them, ready to be read twice. Any other source gives none."""
     given = source if isinstance(source, list | tuple) else [source]
-    if all(isinstance(each, str | os.PathLike) for each in given):
-        return list(map(rereadable, given))
-    return []
+    return list(map(rereadable, given)) if is_file_list(given) else []
 
 
 def read_positions(
@@ -152,7 +151,7 @@ def _holds_positions(file: File, models: ModelSet, symbols: Symbols) -> bool:
     suffix = Path(display_name(file)).suffix.lower()
     if suffix in (".csv", ".tsv"):
         # A spreadsheet of symbols, one sequence a row, has no header.
-        _, first = next(read_lines(file), (0, "?"))
+        [first] = first_lines(file, 1) or ["?"]
         return not all(symbol in symbols.index for symbol in split_symbols(first, symbols.index))
     # Symbols may be numbers, and only a grammar with a ring could take them for positions.
     could_be = suffix not in ("", ".txt") or any(
