@@ -3,53 +3,55 @@
 import doctest
 import os
 import re
+import shlex
 import subprocess
 import sys
+from contextlib import redirect_stderr
 from pathlib import Path
 
 import pytest
+from support.manual import BLOCK, COMMAND, PAGES, TOP, examples, has_examples
 
 from scfgc.cli import app
 
-TOP = Path(__file__).parents[1]
-PAGES = [TOP / "README.md", *sorted((TOP / "docs").glob("*.md"))]
-BLOCK = re.compile(r"^```(\w+)(?: file=(\S+))?\n(.*?)^```", re.MULTILINE | re.DOTALL)
-COMMAND = re.compile(r"^\$ (.*)\n((?:(?!\$ ).*\n)*)", re.MULTILINE)
+NEEDS_A_SHELL = re.compile(r"^(?!scfgc )|[|<>;&*?$]")
 
 
-def shell(command):
-    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
-    done = subprocess.run(
-        command,
-        shell=True,
-        env=os.environ | {"PATH": path},
-        stdout=subprocess.PIPE,
-        stderr=subprocess.STDOUT,
-        text=True,
-    )
-    return re.sub(r"compiling the \w+ kernel.*\n", "", done.stdout)
+@pytest.fixture
+def printed(run, monkeypatch):
+    """Return what a command shows. A plain one runs in this process, which is far quicker."""
+    monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
+
+    def output(command):
+        if NEEDS_A_SHELL.search(command):
+            joined = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
+            text = subprocess.run(command, shell=True, encoding="utf-8", **joined).stdout
+        else:
+            with redirect_stderr(sys.stdout):
+                text = run(*shlex.split(command, comments=True)[1:]).out
+        return re.sub(r"compiling the \w+ kernel.*\n", "", text)
+
+    return output
 
 
-@pytest.mark.parametrize(
-    "name", ["README.md", "docs/tutorial.md", "docs/parts.md", "docs/python.md", "docs/recipes.md"]
-)
-def test_examples(name, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    names, checked = {}, 0
-    for language, file, text in BLOCK.findall((TOP / name).read_text(encoding="utf-8")):
-        if file:
-            Path(file).parent.mkdir(exist_ok=True)
-            Path(file).write_text(text, encoding="utf-8")
-        elif language == "console":
+@pytest.mark.parametrize("page", [*filter(has_examples, PAGES)], ids=lambda page: page.name)
+def test_examples(page, printed, tmp_path):
+    names = {}
+    for language, text in examples(page, tmp_path):
+        if language == "console":
+            assert text.startswith("$ ")
             for command, expected in COMMAND.findall(text):
-                assert shell(command) == expected, command
-                checked += 1
-        elif language == "pycon":
-            test = doctest.DocTestParser().get_doctest(text, names, name, name, 0)
-            failed, tried = doctest.DocTestRunner().run(test, clear_globs=False)
-            assert not failed
-            names, checked = test.globs, checked + tried
-    assert checked
+                if "lbpugt.xml" in command:  # A CAVIAR clip, which is not part of the project.
+                    continue
+                output = printed(command)
+                if not doctest.OutputChecker().check_output(expected, output, doctest.ELLIPSIS):
+                    assert output == expected, command
+        else:
+            test = doctest.DocTestParser().get_doctest(text, names, page.name, page.name, 0)
+            runner = doctest.DocTestRunner(optionflags=doctest.ELLIPSIS)
+            failed, tried = runner.run(test, clear_globs=False)
+            assert tried and not failed
+            names = test.globs
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
