@@ -148,7 +148,7 @@ def test_bad_intervals(write, text, message):
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        (["--smooth", "--live"], "leave out --live"),
+        (["--smooth", "--live"], "cannot be used with --live"),
         (["--smooth", "--window", 2], "no window"),
         (["--unfinished"], "goes with --smooth"),
         (["--weights", "a,b"], "numbers and commas"),

@@ -33,8 +33,10 @@ from . import (
     train,
 )
 from .console import flagged, note
+from .help import Command, Commands
 
 app = typer.Typer(
+    cls=Commands,
     no_args_is_help=True,
     add_completion=False,
     rich_markup_mode=None,
@@ -62,24 +64,22 @@ def _stopping_quietly(command: Callable[..., None]) -> Callable[..., None]:
     return run
 
 
-for command in (
-    check.check,
-    compile.compile,
-    parse.parse,
-    classify.classify,
-    tracklets.tracklets,
-    spot.spot,
-    segment.segment,
-    train.train,
-    learn.learn,
-    activities.activities,
-    sample.sample,
-    simulate.simulate,
-    fmt.fmt,
-    report.report,
-    lsp.lsp,
-):
-    app.command()(_stopping_quietly(command))
+_COMMANDS: dict[str, list[Callable[..., None]]] = {
+    "Find out what happened": [
+        classify.classify,
+        segment.segment,
+        spot.spot,
+        activities.activities,
+        parse.parse,
+        tracklets.tracklets,
+    ],
+    "Learn from data": [train.train, learn.learn],
+    "Work on grammars": [check.check, fmt.fmt, report.report, compile.compile, lsp.lsp],
+    "Make test data": [sample.sample, simulate.simulate],
+}
+for heading, commands in _COMMANDS.items():
+    for command in commands:
+        app.command(cls=Command, rich_help_panel=heading)(_stopping_quietly(command))
 
 
 def _show_version(asked: bool) -> None:
@@ -94,7 +94,15 @@ def _scfgc(
         bool, typer.Option("--version", callback=_show_version, help="Show the version and exit.")
     ] = False,
 ) -> None:
-    """Check, compile and run stochastic context-free grammars."""
+    """Find out what a track or a sequence shows, with stochastic context-free grammars.
+
+    Use `classify` when a whole track shows one thing, and you want to know which. Use `segment`
+    when one grammar describes the whole track, and you want its parts. Use `spot` when most of
+    the track is of no interest, and you want the few stretches that are. Use `activities` when
+    you want to know at each step what is under way, from the steps so far.
+
+    `scfgc COMMAND --help` explains a command and its options.
+    """
 
 
 class _Notes(logging.Handler):

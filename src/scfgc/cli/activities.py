@@ -13,7 +13,7 @@ from ..formats.files import PLOT_SUFFIXES, check_output
 from ..formats.results import WRITERS, Record
 from ..runtime.errors import InputError
 from . import options
-from .common import give_results, given_input, live_input
+from .common import give_results, given_input, live_input, refuse_beside
 from .console import flushing, note, progress, table
 from .positions import Positions, with_option_groups
 from .wording import describe_chances, describe_part, describe_rate, split_names
@@ -23,7 +23,8 @@ ActivityNames = Annotated[
     Option(
         "--activities",
         metavar="A,B",
-        help="The nonterminals that are activities.  [default: the start symbol's alternatives]",
+        help="Take these names of the grammar as the activities.  "
+        "[default: the start symbol's alternatives]",
     ),
 ]
 
@@ -38,34 +39,50 @@ def activities(
     method: Annotated[
         Literal["interpolation", "exact"] | None,
         Option(
-            help="Mix the window's views, or use all steps so far.  "
-            "[default: interpolation, if the window can see every activity]"
+            metavar="interpolation|exact",
+            help="`interpolation` looks at the last few steps, and lets activities overlap. `exact` "
+            "uses every step so far, and takes activities to follow one another.  "
+            "[default: interpolation, if every activity can fit in its window]",
         ),
     ] = None,
     window: Annotated[
-        int | None, Option(min=1, metavar="N", help="The longest view.  [default: 3]")
+        int | None,
+        Option(min=1, metavar="N", help="Let interpolation look at this many steps.  [default: 3]"),
     ] = None,
     weights: Annotated[
         str | None,
-        Option(metavar="W,W", help="One for each view, or for each number of steps seen."),
+        Option(
+            metavar="W,W",
+            help="Weigh interpolation's guesses by the number of steps that they have seen, "
+            "as in 1,2,3, or give a weight for each guess.",
+        ),
     ] = None,
     smooth: Annotated[
-        bool, Option("--smooth", help="Use later steps too, and segment. Implies --method exact.")
+        bool,
+        Option(
+            "--smooth",
+            help="Use later steps too, and cut the input into one segment for each activity. "
+            "This uses the exact method.",
+        ),
     ] = False,
     unfinished: Annotated[
-        bool, Option("--unfinished", help="With --smooth: the last activity may go on.")
+        bool, Option("--unfinished", help="With --smooth, let the last activity be cut off.")
     ] = False,
     per_part: Annotated[
         bool,
-        Option("--per-part", help="With --smooth: give a row for each segment, as `segment` does."),
+        Option("--per-part", help="With --smooth, give a row for each segment, as `segment` does."),
     ] = False,
     live: options.Live = False,
     ids: Annotated[
-        list[str] | None, Option("--id", help="Read only this id. It may be repeated.")
+        list[str] | None,
+        Option("--id", metavar="ID", help="Read only this id. Repeat it for more."),
     ] = None,
     labels: Annotated[
         Path | None,
-        Option(metavar="FILE", help="Score against intervals: CSV of id, activity, start, stop."),
+        Option(
+            metavar="FILE",
+            help="Score against a CSV of true activities: id, activity, start, stop.",
+        ),
     ] = None,
     plot: options.Plot = None,
     positions: Positions,
@@ -73,19 +90,28 @@ def activities(
     as_json: options.Json = False,
     output: options.Output = None,
 ) -> None:
-    """Say which activity is under way at each step of symbols, positions or CAVIAR's XML."""
+    """Say which activity is under way at each step.
+
+    Each step gets a probability for every activity, from that step and those before it. The
+    input may be symbols, positions, or the XML annotations of the CAVIAR videos.
+
+    Example: scfgc activities lobby --text "en wa ex"
+    """
     from ..activity.scoring import with_owners
     from ..workflows.pieces import follow_pieces, read_pieces
     from ..workflows.recognising import Recorder, with_ids
 
-    if smooth and (live or beam or method == "interpolation"):
-        raise InputError(
-            "--smooth is exact and reads whole streams: leave out --live, --beam and --method"
-        )
+    if smooth:
+        others = {
+            "--live": live,
+            "--beam": beam,
+            "--method interpolation": method == "interpolation",
+        }
+        refuse_beside("--smooth", "it is exact and reads the whole input", others)
     if unfinished and not smooth:
-        raise InputError("--unfinished goes with --smooth: the other methods never assume an end")
+        raise InputError("--unfinished goes with --smooth: without it, no activity has to end")
     if per_part and not smooth:
-        raise InputError("--per-part goes with --smooth: the other methods do not segment")
+        raise InputError("--per-part goes with --smooth: without it, there are no segments")
     check_output(output, [grammar, *(sources or ()), labels], WRITERS)
     check_output(plot, [*(sources or ())], PLOT_SUFFIXES)
     given, reading = given_input(sources, text), (positions.options, positions.stepping())
@@ -98,7 +124,10 @@ def activities(
         beam=beam,
     )
     if len(recogniser.names) == 1 and names is None:
-        note("warning: the start symbol has one alternative; name others with --activities")
+        note(
+            "warning: there is only one activity, as the start symbol has one alternative: "
+            "choose the names that are activities with --activities"
+        )
     labelled = scfgc.read_intervals(labels, recogniser.names) if labels else []
     for_people = not (as_json or output)
     recorder = Recorder(recogniser, smooth, unfinished, not for_people, bool(labels or plot))

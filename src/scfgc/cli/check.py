@@ -17,17 +17,24 @@ from .fmt import files_at, read_grammar, rewrite
 def check(
     grammars: Annotated[
         list[str] | None,
-        Argument(metavar="GRAMMAR...", help="Grammar files, folders or shipped names."),
+        Argument(metavar="[GRAMMAR]...", help="Grammar files, folders or shipped names."),
     ] = None,
     fix: Annotated[
-        bool, Option("--fix", help="First rewrite the mistakes whose meaning is sure.")
+        bool, Option("--fix", help="First mend, in the files, the mistakes whose meaning is sure.")
     ] = False,
     explain: Annotated[
-        str | None, Option(metavar="CODE", help="Explain a code such as E009, or all of them.")
+        str | None, Option(metavar="CODE", help="Explain a code such as E009, or `all` of them.")
     ] = None,
     as_json: options.Json = False,
 ) -> None:
-    """Report every mistake in grammars, and whether they are proper and consistent."""
+    """Report every mistake in grammars.
+
+    A sound grammar is proper, which means that each name's probabilities sum to 1, and
+    consistent, which means that its rules cannot go on expanding for ever. Its spectral radius
+    is then at most 1, and the nearer it is to 1, the longer its sequences can run.
+
+    Example: scfgc check route.scfg
+    """
     if (explain is None) == (not grammars):
         raise InputError("give either grammars to check or --explain CODE")
     if explain is not None:

@@ -1,4 +1,3 @@
-import warnings
 from collections.abc import Iterator
 from typing import Annotated, Any, Literal
 
@@ -10,7 +9,13 @@ from ..formats.files import PLOT_SUFFIXES, check_output
 from ..formats.results import WRITERS
 from ..runtime.errors import InputError
 from . import options
-from .common import give_results, given_input, live_input
+from .common import (
+    give_results,
+    given_input,
+    live_input,
+    refuse_beside_live,
+    refuse_beside_scheduler,
+)
 from .console import flushing, note, progress, table
 from .positions import Positions, read_pairs, with_option_groups
 from .wording import describe_classification
@@ -24,26 +29,26 @@ def classify(
     *,
     fusion: Annotated[
         Literal["joint", "exact", "log", "linear"],
-        Option(help="How to combine a target's sensors."),
+        Option(
+            metavar="METHOD",
+            help="Combine a target's sensors step by step, with `joint` if their errors may be "
+            "shared or `exact` if they are not. Or combine their answers, with `log` or `linear`.",
+        ),
     ] = "joint",
     weights: Annotated[
-        str | None, Option(metavar="SENSOR=N,...", help="Sensors' weights, such as cam1=2,cam2=1.")
+        str | None,
+        Option(metavar="SENSOR=N,...", help="Trust some sensors more, as in cam1=2,cam2=1."),
     ] = None,
     unfinished: Annotated[
-        bool, Option("--unfinished", help="The targets are still under way.")
+        bool, Option("--unfinished", help="Take each track to be the start of a longer one.")
     ] = False,
     per_sensor: Annotated[
-        bool, Option("--per-sensor", help="Give each sensor's posterior too.")
+        bool, Option("--per-sensor", help="Also give the answer from each sensor alone.")
     ] = False,
     next_step: options.Next = False,
     fill: options.Fill = False,
     live: options.Live = False,
-    idle: Annotated[
-        float | None,
-        Option(
-            min=0, metavar="PERIOD", help="Under --live, finish a track that is silent this long."
-        ),
-    ] = None,
+    idle: options.Idle = None,
     plot: options.Plot = None,
     positions: Positions,
     beam: options.Beam = None,
@@ -52,7 +57,13 @@ def classify(
     as_json: options.Json = False,
     output: options.Output = None,
 ) -> None:
-    """Give the posterior over a set of models for each track or sequence."""
+    """Say which of several grammars best explains each track.
+
+    Each grammar is called a model. For each track or sequence, this gives the best model and
+    the probability of every model. If the input has labels, it also gives the accuracy.
+
+    Example: scfgc classify shapes flights.csv
+    """
     from ..workflows.accuracy import Accuracy
     from ..workflows.classifying import Classifications, Classifier
 
@@ -64,12 +75,8 @@ def classify(
         weights or "", "--weights", "SENSOR=N, as in cam1=2,cam2=1", float, str
     )
     if live:
-        if plot or fill or next_step or output or scheduler:
-            raise InputError(
-                "--live takes no --plot, --fill, --next, --scheduler or -o: redirect --json to keep it"
-            )
-        # Or Python would remember every warning, to show each once.
-        warnings.simplefilter("always", scfgc.InputWarning)
+        others = {"--plot": plot, "--fill": fill, "--next": next_step, "--scheduler": scheduler}
+        refuse_beside_live(output, others)
         follower = scfgc.LiveClassifier(loaded, idle=idle, per_sensor=per_sensor, **how)
         updates = (
             follower.follow(live_input(sources), positions.options)
@@ -80,13 +87,13 @@ def classify(
             flushing(each.record for each in updates), describe_classification, as_json, None
         )
         return
-    if scheduler and plot:
-        raise InputError("--scheduler takes no --plot")
+    if scheduler:
+        refuse_beside_scheduler({"--plot": plot})
     how |= {"unfinished": unfinished, "per_sensor": per_sensor, "next": next_step, "fill": fill}
     classifier = Classifier(models=loaded, jobs=jobs, scheduler=scheduler, **how)
     targets, results = classifier.run(given, positions.options)
     if targets and (unknown := how["weights"].keys() - targets.sensors):
-        known = ", ".join(sorted(filter(None, targets.sensors))) or "none"
+        known = ", ".join(sorted(filter(None, targets.sensors))) or "not named"
         raise InputError(f"--weights names {min(unknown)!r}, but the input's sensors are {known}")
     accuracy, plotted = Accuracy(), Classifications(classifier, targets, ())
 

@@ -22,11 +22,18 @@ def fmt(
         list[str], Argument(metavar="PATH...", help="Files, folders, or - for standard input.")
     ],
     check: Annotated[
-        bool, Option("--check", help="Write nothing; name the files that would change.")
+        bool, Option("--check", help="Only name the files that would change.")
     ] = False,
-    diff: Annotated[bool, Option("--diff", help="Write nothing; show the changes.")] = False,
+    diff: Annotated[
+        bool, Option("--diff", help="Only show the changes that would be made.")
+    ] = False,
 ) -> None:
-    """Rewrite grammars in one aligned style, keeping their comments and meaning."""
+    """Lay grammar files out in one aligned style.
+
+    The files are rewritten in place. Their comments and their meaning stay as they are.
+
+    Example: scfgc fmt grammars/
+    """
     status, outcomes = 0, []
     refusals: list[InputError] = []
     files: list[Path | None] = []

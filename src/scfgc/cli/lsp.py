@@ -11,7 +11,11 @@ def lsp(
     # Many editors pass this flag of their own accord.
     stdio: Annotated[bool, Option("--stdio", hidden=True)] = True,
 ) -> None:
-    """Run the language server, for an editor, on standard input and output."""
+    """Run the language server for an editor.
+
+    An editor starts this command, and speaks the Language Server Protocol to it on standard
+    input and output.
+    """
     if not (find_spec("pygls") and find_spec("pygls.lsp.server")):
         raise InputError("the language server needs pygls 2 or later: pip install 'scfgc[lsp]'")
     from ..editor.server import server

@@ -32,17 +32,24 @@ def parse(
     *,
     prefix: Annotated[
         bool,
-        Option("--prefix", help="Give each prefix's log-probability, and each step's surprisal."),
+        Option(
+            "--prefix",
+            help="After each step, give the log-probability of the steps so far, and the step's "
+            "surprisal, which is how far it lowered that.",
+        ),
     ] = False,
     tree: Annotated[
-        bool, Option("--tree", help="Give the most probable derivation, and its repairs.")
+        bool,
+        Option(
+            "--tree", help="Give the most probable tree, and the steps that it takes for errors."
+        ),
     ] = False,
     trees: Annotated[
-        int | None, Option(metavar="K", help="Give the K most probable distinct trees.")
+        int | None, Option(metavar="K", help="Give the K most probable trees.")
     ] = None,
-    draw: Annotated[bool, Option("--draw", help="Draw that derivation as text.")] = False,
+    draw: Annotated[bool, Option("--draw", help="Draw the tree as text.")] = False,
     svg: Annotated[
-        Path | None, Option(metavar="FILE", help="Draw the derivations in an SVG file.")
+        Path | None, Option(metavar="FILE", help="Draw the trees in an SVG file.")
     ] = None,
     next_step: options.Next = False,
     fill: options.Fill = False,
@@ -52,7 +59,13 @@ def parse(
     as_json: options.Json = False,
     output: options.Output = None,
 ) -> None:
-    """Score sequences under a grammar."""
+    """Give each sequence's probability and tree under one grammar.
+
+    Probabilities are given as natural logs. If the grammar cannot produce a sequence, this says
+    at which step it stopped fitting, and what was expected there.
+
+    Example: scfgc parse intent/arc --text "a a b c c" --draw
+    """
     from ..workflows.parsing import ParseOptions, parse_each
     from ..workflows.targets import read_targets
 

@@ -12,33 +12,59 @@ from typer import Option
 from ..formats.sequence_options import SequenceOptions
 from ..formats.tracks import TrackOptions, read_cameras
 from ..runtime.errors import InputError
+from .help import POSITIONS, SEQUENCES, STEPS
 
 if TYPE_CHECKING:
     from ..tracking.cutting import Stepping
+
+
+_position_option = functools.partial(Option, rich_help_panel=POSITIONS)
+_step_option = functools.partial(Option, rich_help_panel=STEPS)
+_sequence_option = functools.partial(Option, rich_help_panel=SEQUENCES)
 
 
 @dataclass(frozen=True)
 class Reading:
     columns: Annotated[
         str | None,
-        Option(metavar="ROLE=COLUMN,...", help="Name a position file's columns: id=MMSI,time=t."),
+        _position_option(
+            metavar="ROLE=COLUMN,...",
+            help="Name the columns that are not recognised, as in id=MMSI,time=t.",
+        ),
     ] = None
-    y_down: Annotated[bool, Option("--y-down", help="x and y are image coordinates.")] = False
+    y_down: Annotated[
+        bool, _position_option("--y-down", help="Take y to point down, as it does in an image.")
+    ] = False
     cameras: Annotated[
-        Path | None, Option(metavar="FILE", help="Each sensor's image-to-ground homography.")
+        Path | None,
+        _position_option(
+            metavar="FILE",
+            help="Map each camera's pixels to the ground, by the homographies in this TOML file.",
+        ),
     ] = None
     time_format: Annotated[
-        str | None, Option(metavar="FORMAT", help="How times are written: %d/%m/%Y %H:%M, or ms.")
+        str | None,
+        _position_option(
+            metavar="FORMAT",
+            help='Read times by a pattern such as "%d/%m/%Y %H:%M", or in a unit such as ms.',
+        ),
     ] = None
     decimal_mark: Annotated[
-        str | None, Option(metavar=".|,", help="Settles numbers such as 1,234.")
+        str | None,
+        _position_option(
+            metavar=".|,",
+            help="Say which is the decimal mark, if numbers such as 1,234 leave doubt.",
+        ),
     ] = None
     fps: Annotated[
         float | None,
-        Option(metavar="RATE", help="Frames a second, for a clock that counts frames."),
+        _position_option(
+            metavar="RATE", help="Give the frames in a second, if the times count frames."
+        ),
     ] = None
     altitude_unit: Annotated[
-        Literal["m", "ft"] | None, Option(help="For a file whose header does not say.")
+        Literal["m", "ft"] | None,
+        _position_option(metavar="m|ft", help="Give the altitude's unit, if the file does not."),
     ] = None
 
     @property
@@ -53,24 +79,38 @@ class Reading:
 class Positions(Reading):
     step: Annotated[
         float | None,
-        Option(metavar="LENGTH", help="Step by this length; metres for latitude and longitude."),
+        _step_option(
+            metavar="LENGTH",
+            help="Make each step this long, in the file's units, or in metres if it has latitudes.",
+        ),
     ] = None
     every: Annotated[
-        float | None, Option(metavar="PERIOD", help="Step by this period, in seconds or frames.")
+        float | None,
+        _step_option(metavar="PERIOD", help="Make each step last this many seconds or frames."),
     ] = None
     case: Annotated[
         str | None,
-        Option(metavar="COLUMN", help="In a table of steps, the sequence of each row, or none."),
+        _sequence_option(
+            metavar="COLUMN",
+            help="Name the column that says which sequence a row is in. `none` puts all in one.",
+        ),
     ] = None
     activity: Annotated[
-        str | None, Option(metavar="COLUMN", help="An event log's column of symbols.")
+        str | None,
+        _sequence_option(metavar="COLUMN", help="Name the column that holds each row's symbol."),
     ] = None
     symbols: Annotated[
         str | None,
-        Option(metavar="A,B,...", help="The columns of likelihoods, in a .npy file or a table."),
+        _sequence_option(
+            metavar="A,B,...", help="Name the columns of likelihoods in a table or a .npy file."
+        ),
     ] = None
     lines: Annotated[
-        Literal["steps", "sequences"] | None, Option(help="What the lines of a text file are.")
+        Literal["steps", "sequences"] | None,
+        _sequence_option(
+            metavar="steps|sequences",
+            help="Say whether each line of a text file is one step or a whole sequence.",
+        ),
     ] = None
 
     @property

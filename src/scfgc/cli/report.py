@@ -1,7 +1,7 @@
 from pathlib import Path
 from typing import Annotated
 
-from typer import Exit, Option
+from typer import Exit
 
 import scfgc
 
@@ -19,16 +19,22 @@ def report(
     sources: options.Input = None,
     text: options.Text = None,
     *,
-    output: Annotated[Path, Option("--output", "-o", help="The .html file to write.")],
+    output: Annotated[Path, options.output_option("Write to this .html file.")],
     seed: options.Seed = 0,
     positions: Positions,
 ) -> None:
-    """Write one HTML page on a grammar or a set of models, and on how it parses an input."""
+    """Write a web page that shows what grammars mean.
 
+    The page shows their rules, samples and lengths, and how they parse any input that you give.
+
+    Example: scfgc report shapes -o shapes.html
+    """
     check_output(output, suffixes=(".html", ".htm"))
     has_input = bool(sources) or text is not None
     if not has_input and positions != Positions():
-        raise InputError("the options for positions need an input: name a file of tracks")
+        raise InputError(
+            "the options for reading a file need an input: name one, or leave them out"
+        )
     page = scfgc.Report(grammar)
     files = (each.name for _, each in page.sources)
     check_output(output, [grammar, *(sources or ()), positions.cameras, *files])

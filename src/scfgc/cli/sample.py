@@ -19,13 +19,18 @@ def sample(
     length: options.Length = None,
     max_length: options.MaxLength = None,
     clean: Annotated[
-        bool, Option("--clean", help="Give each step's true terminal: no noise, nothing missing.")
+        bool, Option("--clean", help="Give the true steps, with no noise and none missing.")
     ] = False,
     seed: options.Seed = 0,
     as_json: options.Json = False,
     output: options.Output = None,
 ) -> None:
-    """Draw sequences from a grammar, or from a set of models by their priors."""
+    """Draw random sequences of symbols from grammars.
+
+    From a folder of grammars, each draw first picks one of them by its `%prior`.
+
+    Example: scfgc sample intent/arc -n 3
+    """
     from ..compiler.loading import is_set
     from ..simulation.sampling import draw_samples, sample_records
 
@@ -34,7 +39,9 @@ def sample(
     plain = not (as_json or output)
     for symbol in source.symbols if plain else ():
         if symbol.split() != [symbol]:
-            raise InputError(f"symbol text cannot hold the space in {symbol!r}: give --json")
+            raise InputError(
+                f"the symbol {symbol!r} has a space, so it would be read back as two: give --json"
+            )
     drawn = draw_samples(source, count, length=length, max_length=max_length, seed=seed)
     empty = 0
 
@@ -48,5 +55,5 @@ def sample(
 
     give_results(records(), lambda record: " ".join(record["symbols"]), as_json, output)
     if empty and plain:
-        blank = f"{counted(empty, 'blank line')} for empty sequences"
-        note(f"warning: `parse` will skip {blank}; --json keeps them")
+        blank = counted(empty, "blank line")
+        note(f"warning: empty sequences left {blank}, which `parse` skips: --json keeps them")

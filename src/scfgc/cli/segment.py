@@ -1,4 +1,3 @@
-import warnings
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated, Any
@@ -8,11 +7,19 @@ from typer import Option
 import scfgc
 
 from ..formats.files import PLOT_SUFFIXES, check_output
-from ..formats.results import WRITERS, Record
+from ..formats.results import Record
 from ..runtime.errors import InputError
 from . import options
-from .common import give_results, given_input, live_input
+from .common import (
+    check_map_output,
+    give_results,
+    given_input,
+    live_input,
+    refuse_beside_live,
+    refuse_beside_scheduler,
+)
 from .console import flushing, note, progress, table
+from .help import LIVE
 from .positions import Positions, with_option_groups
 from .wording import describe_part, describe_rate, split_names
 
@@ -27,26 +34,30 @@ def segment(
         str | None,
         Option(
             metavar="A,B",
-            help="The names to list.  [default: all but the start, `_` names and single steps]",
+            help="List only the parts with these names.  [default: every name but the start symbol, "
+            "names that start with _ and names of a single step]",
         ),
     ] = None,
     per_fix: Annotated[
-        bool, Option("--per-fix", help="Give each fix's or symbol's innermost part instead.")
+        bool, Option("--per-fix", help="Give a row for each position or symbol, with its part.")
     ] = False,
     unfinished: Annotated[
-        bool, Option("--unfinished", help="The recording was cut off, so a part may go on.")
+        bool, Option("--unfinished", help="Let the recording end in the middle of a part.")
     ] = False,
     labels: Annotated[
         Path | None,
-        Option(metavar="FILE", help="Score against intervals: CSV of id, part, start, stop."),
+        Option(metavar="FILE", help="Score against a CSV of true parts: id, part, start, stop."),
     ] = None,
     live: Annotated[
-        bool, Option("--live", help="Print each part as soon as it is settled.")
+        bool, options.live_option("Follow a pipe, and print each part once it cannot change.")
     ] = False,
     lag: Annotated[
         int | None,
         Option(
-            metavar="STEPS", help="Under --live, the longest that a step waits.  [default: 1000]"
+            metavar="STEPS",
+            help="Settle a step's part after this many more steps, even if it is in doubt.  "
+            "[default: 1000]",
+            rich_help_panel=LIVE,
         ),
     ] = None,
     idle: options.Idle = None,
@@ -57,24 +68,25 @@ def segment(
     as_json: options.Json = False,
     output: options.MapOutput = None,
 ) -> None:
-    """List the parts of each track or sequence, with their times, sizes and probabilities."""
+    """Divide each track into the parts that a grammar names.
+
+    A part is a stretch that one of the grammar's names covers in the most probable parse, such
+    as a thermal in a flight. Each is listed with its times, its size and its probability.
+
+    Example: scfgc segment soaring flight.igc --parts Thermal
+    """
     from ..segmenting.segmenter import Segmenter
     from ..workflows.part_scores import has_true_parts
     from ..workflows.segmenting import on_cluster
 
-    as_map = output if output and output.suffix.lower() == ".geojson" else None
-    check_output(output, [grammar, *(sources or ()), labels], [*WRITERS, ".geojson"])
+    as_map = check_map_output(output, grammar, [*(sources or ()), labels])
     check_output(plot, [*(sources or ())], PLOT_SUFFIXES)
     given, reading, names = given_input(sources, text), positions.options, split_names(parts)
-    scores = bool(labels or reading.columns.get("part", "none") != "none")
+    scoring = {"--labels": labels, "--columns part": reading.columns.get("part", "none") != "none"}
     describe = _describe_fix if per_fix else describe_part
     if live:
-        if per_fix or scores or plot or scheduler or output:
-            raise InputError(
-                "--live takes no --per-fix, labels, --plot, --scheduler or -o: redirect --json to keep it"
-            )
-        # Or Python would remember every warning, to show each once.
-        warnings.simplefilter("always", scfgc.InputWarning)
+        others = {"--per-fix": per_fix, "--plot": plot, "--scheduler": scheduler}
+        refuse_beside_live(output, others | scoring)
         how: Any = positions.steps | ({} if lag is None else {"lag": lag})
         follower = scfgc.LiveSegmenter(
             grammar, parts=names, unfinished=unfinished, idle=idle, **how
@@ -87,12 +99,11 @@ def segment(
         give_results(flushing(each.fields for each in settled), describe, as_json, None)
         return
     if lag is not None or idle is not None:
-        raise InputError("--lag and --idle go with --live: other input is read whole")
+        raise InputError("--lag and --idle are only for live input: add --live, or leave them out")
     if per_fix and as_map:
-        raise InputError("--per-fix writes no GeoJSON: write .csv, .jsonl or .parquet")
+        raise InputError("--per-fix cannot write GeoJSON: write .csv, .jsonl or .parquet")
     if scheduler:
-        if plot or as_map or scores:
-            raise InputError("--scheduler takes no --plot or labels, and writes no GeoJSON")
+        refuse_beside_scheduler({"--plot": plot, "a .geojson output": as_map, **scoring})
         segmenter = Segmenter.of(grammar, names, unfinished)
         rows = on_cluster(segmenter, given, reading, positions.stepping(), scheduler, per_fix)
         give_results(rows if per_fix else (row.fields for row in rows), describe, as_json, output)

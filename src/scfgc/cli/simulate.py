@@ -33,7 +33,8 @@ def simulate(
         Option(
             "--scene",
             metavar="SCENE",
-            help="A TOML file, building_walls, building_corners, building_shared or hallway.  "
+            help="Use the walls and cameras of a TOML file, or of building_walls, "
+            "building_corners, building_shared or hallway.  "
             "[default: one sensor sees everything]",
         ),
     ] = None,
@@ -43,10 +44,13 @@ def simulate(
         float | None,
         Option(
             metavar="SHARE",
-            help="Replace the scene's: 0 is the paper's literal model, 1 turns at once.",
+            help="Say how sharply targets turn to a new heading, from 0 (never) to 1 (at once).  "
+            "[default: the scene's, or 0.7]",
         ),
     ] = None,
-    velocities: Annotated[bool, Option("--velocities", help="Measure vx and vy too.")] = False,
+    velocities: Annotated[
+        bool, Option("--velocities", help="Also write the measured velocities, vx and vy.")
+    ] = False,
     plot: options.Plot = None,
     print_scene: Annotated[
         str | None,
@@ -54,15 +58,21 @@ def simulate(
             metavar="SCENE",
             callback=_print_scene,
             is_eager=True,
-            help="Print a scene's TOML, to copy and change, and exit.",
+            help="Print a scene's file, for you to copy and change, and exit.",
         ),
     ] = None,
     seed: options.Seed = 0,
     output: Annotated[
-        Path | None, Option("--output", "-o", help="Write to a .csv or .parquet file.")
+        Path | None, options.output_option("Write to a .csv or .parquet file.")
     ] = None,
 ) -> None:
-    """Move targets by a grammar, and write the tracks that a scene's cameras see."""
+    """Make up noisy tracks that follow grammars.
+
+    Each target moves along a sequence of the grammar's `%directions`. The output has a row for
+    each position that a camera sees.
+
+    Example: scfgc simulate shapes/circle -n 3 -o circles.csv
+    """
     from ..simulation.simulating import simulate_in_pieces
 
     check_output(output, [grammar, scene], (".csv", ".parquet"))

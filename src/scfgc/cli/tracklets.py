@@ -18,17 +18,29 @@ def tracklets(
     sources: options.Tracks,
     *,
     models: Annotated[
-        str, Option("--models", metavar="MODELS", help="Whose directions and measures to use.")
+        str,
+        Option(
+            "--models", metavar="MODELS", help="Use the directions and measures of these grammars."
+        ),
     ] = "shapes",
     bridge_gaps: Annotated[
         bool,
-        Option("--bridge-gaps", help="Tilt a gap's steps toward its far side, as classify does."),
+        Option(
+            "--bridge-gaps",
+            help="Guess the steps in a gap from where the target came back, as `classify` does.",
+        ),
     ] = False,
     positions: Positions,
     as_json: options.Json = False,
     output: options.Output = None,
 ) -> None:
-    """Turn positions into soft symbols. --json gives input for parse and classify."""
+    """Show the steps that each track is cut into.
+
+    A step holds a likelihood for each direction, and this prints the likeliest. --json prints
+    them all, in a form that the other commands read.
+
+    Example: scfgc tracklets flights.csv
+    """
     from ..tracking.ring import Ring
     from ..workflows.targets import read_positions, read_targets, tracklet_records
 
