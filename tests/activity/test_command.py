@@ -192,4 +192,4 @@ def test_the_default_method_can_see_every_activity(run, write):
         run("activities", grammar, "--text", "a b c b z", "--json").records[-1]["label"] == "Long"
     )
     asked = run("activities", grammar, "--text", "a b c b z", "--method", "interpolation")
-    assert "no string of Long fits a window of 3" in asked.err
+    assert "Long will be missed" in asked.err

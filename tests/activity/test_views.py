@@ -103,7 +103,7 @@ def test_memory_stays_flat(options, monkeypatch):
         ({"method": "best"}, InputError, "not 'best'"),
         ({"beam": 0.1}, InputError, "only the exact method"),
         ({"activities": ["pt"]}, InputError, "did you mean PT"),
-        ({"activities": []}, InputError, "no activity derives"),
+        ({"activities": []}, InputError, "every activity is empty"),
     ],
 )
 def test_bad_options(options, error, message):

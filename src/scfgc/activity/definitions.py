@@ -42,7 +42,7 @@ def find_activities(checked: Checked, names: Iterable[str] | None = None) -> Act
     if not any(
         isinstance(part, Terminal) for each in found for part in grammar.parts_below(each.body)
     ):
-        raise InputError("no activity derives a symbol: name nonterminals that do")
+        raise InputError("every activity is empty: choose names whose rules produce a symbol")
     total = sum(each.prior for each in found)
     return Activities(grammar, [each._replace(prior=each.prior / total) for each in found])
 
@@ -72,7 +72,9 @@ def _named(checked: Checked, grammar: Grammar, name: str) -> Activity:
     copies = dict.fromkeys(n for n in grammar.productions if grammar.shown_as.get(n, n) == name)
     if not copies:
         where = "use it in a rule" + " and not only beside `&` or `!`" * bool(grammar.channels)
-        raise InputError(f"{grammar.start} never leads to {name}: {where}, or drop it")
+        raise InputError(
+            f"the start symbol {grammar.start} never leads to {name}: {where}, or leave it out"
+        )
     damping = 1.0 if checked.summary()["expected_length"] is not None else _JUST_BELOW_ONE
     links = [
         Link.of(user, part, math.log(each.probability * damping))

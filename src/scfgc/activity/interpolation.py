@@ -32,7 +32,7 @@ def view_weights(window: int, weights: Sequence[float] | None) -> Floats:
     if window > MAX_WINDOW:
         raise LimitError(
             f"a window of {window:,} has {count:,} views a step; the limit is a window of "
-            f"{MAX_WINDOW}: use the exact method, which needs none"
+            f"{MAX_WINDOW}: use the exact method, which needs no window"
         )
     try:
         given = np.arange(1.0, window + 1) if weights is None else np.array(weights, np.float64)

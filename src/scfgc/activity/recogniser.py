@@ -45,7 +45,9 @@ class Recogniser:
         if method == "exact" and not (window is None and weights is None):
             raise InputError("the exact method has no window and no weights: leave them out")
         if method != "exact" and beam is not None:
-            raise InputError("only the exact method takes a beam: choose it, or leave the beam out")
+            raise InputError(
+                f"only the exact method takes a beam: give {option('method', 'exact')}, or leave the beam out"
+            )
         self.priors = {each.name: float(each.prior) for each in self._activities.each}
         self.names = tuple(self.priors)
         self.sensor_model = build_sensor_model(self._checked)
@@ -71,9 +73,11 @@ class Recogniser:
         if method is None and window is None and weights is None:
             return "exact"
         cause = (
-            f"no string of {unseen[0]} fits" if unseen else "under `%repeat`, few activities fit"
+            f"{unseen[0]} will be missed, as it is longer than"
+            if unseen
+            else "under `%repeat`, most activities are longer than"
         )
-        warn(f"{cause} a window of {size}: give {option('method', 'exact')}, which needs none")
+        warn(f"{cause} a window of {size}: give {option('method', 'exact')}, which needs no window")
         return "interpolation"
 
     @property

@@ -68,7 +68,9 @@ def with_owners(
         raise InputError(f"the labels do not say whose intervals they are: {help}")
     if strangers := named.difference(ids):
         stranger = min(map(str, strangers))
-        raise InputError(f"there are labels for id {stranger!r}, which the input lacks: check both")
+        raise InputError(
+            f"there are labels for id {stranger!r}, which the input lacks: check how the ids are spelt"
+        )
     return owned
 
 

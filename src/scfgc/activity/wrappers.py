@@ -42,7 +42,7 @@ class Wrapper:
         try:
             self._build(activities.each, form)
         except TooLarge as error:
-            copies = "with a copy for each activity and orientation"
+            copies = "once they are copied for each activity and orientation,"
             raise LimitError(f"{copies} {error}: name fewer activities") from error
         self.parser = lower(self._grammar).with_beam(beam)
         self.owners, self.sources = np.array(self._meanings, np.int32).T

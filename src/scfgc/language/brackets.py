@@ -142,7 +142,7 @@ class _Settler:
             help = (
                 f"did you mean `{guess}`?"
                 if guess
-                else "a group's items have no commas between them"
+                else "if this is a group, separate its items with spaces"
             )
             message = f"`{name}` has no rules with parameters"
             self.findings.add(Code.BAD_CALL, call.name.span, message, help, guess=guess)
@@ -180,7 +180,12 @@ class _Settler:
             self.findings.add(Code.BAD_CALL, call.span, message, f"write it like {_USAGES[name]}")
         elif name == "shuffle" and len(items or ()) > MAX_SHUFFLED:
             message = f"`shuffle` is limited to {MAX_SHUFFLED} parts"
-            self.findings.add(Code.TOO_LARGE, call.span, message, "put some parts in a fixed order")
+            self.findings.add(
+                Code.TOO_LARGE,
+                call.span,
+                message,
+                "put some of the parts in a group, which keeps their order",
+            )
         else:
             return Operator(name, items or [first], degrees, call.span)
         call.broken = True

@@ -54,7 +54,7 @@ class Builder:
         parameters = [*map(self.symbol, parts[1].children[1::2])] if parts[1] else []
         for place, each in enumerate(parameters):
             if each.name == EPSILON or self._parameters.setdefault(each.name, place) != place:
-                message = f"`{each.name}` has a meaning here already"
+                message = f"`{each.name}` is already taken, so it cannot name a parameter"
                 self.findings.add(
                     Code.BAD_CALL, each.span, message, "give the parameter a name of its own"
                 )

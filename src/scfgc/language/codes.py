@@ -8,10 +8,11 @@ _INTRODUCTION = """\
 
 `scfgc check` reports every mistake that it finds. A code that starts with E is an error, and the
 grammar does not compile. One that starts with W is a warning. `scfgc check --explain E009` prints
-one section of this page, and `--explain all` prints the page.
+one section of this page, and `--explain all` prints the page. Each section gives the rule, a
+grammar that breaks it, and that grammar mended. [The language](language.md) explains the terms.
 
-`scfgc check --fix` rewrites the files that it is given, but not those that they only include. It
-makes just these changes, where the meaning is sure:
+`scfgc check --fix` mends the mistakes below, because their meaning is sure. It rewrites the files
+that you give it, but not the files that they include.
 
 | Written | Becomes |
 | --- | --- |
@@ -26,7 +27,8 @@ makes just these changes, where the meaning is sure:
 | `{1 min,}`, `%every 2 s` | `{1min,}`, `%every 2s` |
 | `%Start`, `%normalise` | `%start`, `%normalize` |
 
-Guesses, such as the nearest name to a misspelt one, are quick fixes in [an editor](editors.md)."""
+It never applies a guess, such as the nearest name to a misspelt one. [An editor](editors.md) offers
+those as quick fixes."""
 
 
 class Code(Enum):
@@ -40,7 +42,8 @@ class Code(Enum):
     )
     BAD_NUMBER = (
         "E002",
-        "Numbers are written `0.4`, `.4`, `4e-1` or `2/5`, and each has a range that makes sense.",
+        "A number is written `0.4`, `.4`, `4e-1` or `2/5`. It cannot be negative, and the p of `@p` or of a "
+        "directive cannot be above 1.",
         "S -> a [0,4] | b [0.6]",
         "S -> a [0.4] | b [0.6]",
     )
@@ -53,7 +56,8 @@ class Code(Enum):
     )
     BAD_REPETITION = (
         "E004",
-        "Counts are `{3}`, `{2,5}` or `{3,}`. Only `+`, `*`, `?`, `{3,}` and `cycle` take `@p`.",
+        "A count is written `{3}`, `{2,5}` or `{3,}`, with the lower number first. `@p`, the "
+        "probability of going on, may follow only `+`, `*`, `?`, `{3,}` and `cycle(...)`.",
         "S -> a{5,2}",
         "S -> a{2,5}",
     )
@@ -65,8 +69,8 @@ class Code(Enum):
     )
     CONFLICT = (
         "E006",
-        "A setting has one value and a name has its rules in one file, so that the order of "
-        "lines never matters.",
+        "A directive cannot be given two different values, and a name cannot have rules in two "
+        "files. Otherwise the order of the lines would change the meaning.",
         "%dropped 0.1\n%dropped 0.2\nS -> a",
         "%dropped 0.2\nS -> a",
     )
@@ -85,21 +89,23 @@ class Code(Enum):
     )
     UNDEFINED = (
         "E009",
-        "A bare name needs rules or a declaration. It is a terminal by itself only if it starts "
-        "with a lower-case letter, in a grammar that declares and quotes nothing.",
+        "A name without quotes needs rules, or a declaration such as `%terminals`. The exception "
+        "is a grammar that declares and quotes no terminal. There, a name with no rules is a "
+        "terminal if it starts with a lower-case letter.",
         "S -> n Turn | s Trun\nTurn -> e",
         "S -> n Turn | s Turn\nTurn -> e",
     )
     BAD_ALPHABET = (
         "E010",
-        "Once terminals are declared, they are the whole alphabet. Directives that work on "
-        "headings need `%directions`, and the missing symbol is not a terminal.",
+        "Once a grammar declares terminals, its rules can use no others. A directive that works on "
+        "headings needs `%directions`. The symbol of `%missing` cannot also be a terminal.",
         "%terminals a b\nS -> a 'c'",
         "%terminals a b c\nS -> a 'c'",
     )
     IMPROPER = (
         "E011",
-        "A name's probabilities sum to 1. A sum within 0.01 of it is taken for rounding.",
+        "The probabilities of a name's alternatives must sum to 1. A sum from 0.99 to 1.01 is "
+        "taken for rounding, and rescaled.",
         "Run -> Run n [1.0] | n [1.0]",
         "Run -> Run n [0.5] | n [0.5]",
     )
@@ -112,14 +118,16 @@ class Code(Enum):
     )
     NEVER_ENDS = (
         "E013",
-        "Every alternative of the name leads back to it, so it derives no string.",
+        "Every alternative of the name leads back to it, so it can never finish.",
         "S -> n [0.7] | Loop [0.3]\nLoop -> e Loop",
         "S -> n [0.7] | Loop [0.3]\nLoop -> e Loop | e",
     )
     INCONSISTENT = (
         "E014",
-        "The rules make names faster than they finish them, so some derivations go on for ever "
-        "and the strings' probabilities sum to less than 1.",
+        "The rules make new names faster than they finish them. Some derivations then go on for "
+        "ever, and the probabilities of all the strings sum to less than 1. The message gives that "
+        "sum, which is the termination probability. It also gives the spectral radius, which is the "
+        "factor by which the number of unfinished names grows in each round of expansion.",
         "S -> S S [0.6] | n [0.4]",
         "S -> S S [0.4] | n [0.6]",
     )
@@ -131,28 +139,31 @@ class Code(Enum):
     )
     TOO_LARGE = (
         "E016",
-        "The grammar is past one of the limits, which are set well above real use.",
+        "The grammar is past one of the [limits](limits.md), which are set well above real use.",
         "S -> a{1000000}",
         "S -> a+@0.999999",
     )
     BAD_MEASURE = (
         "E017",
-        "A measure cuts one of the known sources into bands, at edges that rise. Each band's name "
-        "belongs to that measure alone. A grammar with a measure cannot have `%repeat`.",
+        "A measure cuts a quantity such as `speed` into named ranges, called bands. The edges "
+        "between them must rise from left to right, and no other terminal may have a band's name. "
+        "A grammar with a measure cannot have `%repeat`.",
         "%measure speed in kn: fast < 6 < medium < 2 < slow\nS -> slow+ fast",
         "%measure speed in kn: slow < 2 < medium < 6 < fast\nS -> slow+ fast",
     )
     BAD_GEOMETRY = (
         "E018",
-        "A distance is measured to WKT in quotes, or to a `.geojson`, `.json` or `.wkt` file "
-        "beside the grammar. The geometry must be valid, and not empty.",
+        "A distance is measured to a point, a line or an area. Write it in quotes as well-known "
+        "text (WKT), or name a `.geojson`, `.json` or `.wkt` file beside the grammar. The geometry "
+        "must be valid, and not empty.",
         '%measure distance to "POINT (50)": near < 20 < far\nS -> far+ near',
         '%measure distance to "POINT (50 110)": near < 20 < far\nS -> far+ near',
     )
     BAD_UNIT = (
         "E019",
-        "A unit touches its number. A count or a mean in time needs `%every`, and one in length "
-        "needs `%step`, with a unit. A mean cannot be below the least count.",
+        "A unit follows its number with no space. A rule can speak of time only if `%every` says "
+        "how long a step lasts, and of length only if `%step` says how far it goes. That directive "
+        "needs a unit too. A mean, as in `{1min,}@3min`, cannot be below the least count.",
         "%step 50m\nS -> a{1min,}",
         "%every 2s\nS -> a{1min,}",
     )
@@ -165,28 +176,32 @@ class Code(Enum):
     )
     BAD_CHANNELS = (
         "E021",
-        "The sides of `&` speak of different channels. What follows `!` speaks of one channel, "
-        "and leaves some of its symbols.",
+        "Each measure is a channel, and the other terminals make one more. A step has one symbol "
+        "in each channel, so the two sides of `&` must use different channels. What follows `!` must "
+        "be in one channel, and cannot be all of its symbols.",
         "%measure climb: sink < 0 < lift\n%terminals a b\nS -> a & b",
         "%measure climb: sink < 0 < lift\n%terminals a b\nS -> a & lift",
     )
     BAD_CALL = (
         "E022",
-        "A rule with parameters is called with one argument for each, in a bracket that touches "
-        "its name. It cannot be the start symbol, and its instances must be finite in number.",
+        "A call gives one argument for each of the rule's parameters, with no space before the "
+        "bracket. A rule with parameters cannot be the start symbol, and it cannot call itself with "
+        "arguments that grow without end.",
         "S -> Pair(a)\nPair(x, y) -> x y",
         "S -> Pair(a, b)\nPair(x, y) -> x y",
     )
     BAD_TURN = (
         "E023",
-        "`rotate` needs `%directions`, and an angle that lands on them. A reflection needs "
-        "directions or a measure of `turn`, whose edges must be symmetric about 0.",
+        "`rotate` needs `%directions`, and its angle must be a multiple of the angle between them. "
+        "`mirror` needs `%directions` or a measure of `turn`, and the edges of that measure must be "
+        "symmetric about 0.",
         "%directions n e s w\nS -> n rotate(n, 45)",
         "%directions n e s w\nS -> n rotate(n, 90)",
     )
     RESCALED = (
         "W001",
-        "The probabilities miss 1 by more than 0.001, which may be a slip and not rounding.",
+        "A name's probabilities miss 1 by more than 0.001. They are rescaled to sum to 1, but "
+        "check that this is rounding and not a slip.",
         "S -> n S [0.9] | e [0.109]",
         "S -> n S [0.9] | e",
     )
@@ -206,14 +221,15 @@ class Code(Enum):
     )
     CRITICAL = (
         "W004",
-        "Derivations end, but only just: the expected length of a string is infinite.",
+        "The rules make new names exactly as fast as they finish them. Every derivation still "
+        "ends, but the expected length of a string is infinite.",
         "S -> S S [0.5] | n [0.5]",
         "S -> S S [0.45] | n [0.55]",
     )
     LIKE_A_CALL = (
         "W005",
-        "A word touches a bracket as a call does, but it has no rules with parameters. It is read "
-        "as a terminal, followed by a group.",
+        "A word is followed at once by a bracket, as in a call, but it has no rules with "
+        "parameters. It is read as a terminal and then a group. If you meant that, add a space.",
         "S -> shufle(a b)",
         "S -> shuffle(a b)",
     )

@@ -38,14 +38,18 @@ def _confused_with(arguments: Arguments) -> Iterator[SymbolRate]:
 def _confusion(arguments: Arguments) -> Confusion:
     confusion = Confusion(arguments.symbol(), tuple(_confused_with(arguments)))
     if (total := sum(rate for _, rate in confusion.seen_as)) > 1:
-        help = f"lower them: what they leave stays with `{confusion.terminal}`"
+        help = f"lower them to 1 or less; the rest is the chance of seeing `{confusion.terminal}` itself"
         arguments.reject(Code.BAD_NUMBER, f"the probabilities sum to {float(total):g}", help)
     return confusion
 
 
 def _prior(arguments: Arguments) -> Fraction:
     if not (prior := arguments.number()):
-        arguments.reject(Code.BAD_NUMBER, "a prior of 0 rules the model out", "remove its file")
+        arguments.reject(
+            Code.BAD_NUMBER,
+            "a prior of 0 rules the model out",
+            "write a number above 0, or remove the model's file",
+        )
     return prior
 
 
@@ -124,10 +128,12 @@ def read_directive(directive: Directive, findings: Findings) -> Any:
 
 
 def _report_unknown(directive: Directive, findings: Findings) -> None:
-    message, span = f"unknown `%{directive.name}`", directive.span
+    message, span = f"unknown directive `%{directive.name}`", directive.span
     guess = nearest(directive.name, FORMS)
     if not guess:
-        findings.add(Code.BAD_DIRECTIVE, span, message, f"there are {listing(FORMS, len(FORMS))}")
+        findings.add(
+            Code.BAD_DIRECTIVE, span, message, f"the directives are {listing(FORMS, len(FORMS))}"
+        )
         return
     end = span.start + span.text.index(directive.name) + len(directive.name)
     edit = Edit(span._replace(end=end), f"%{guess}")

@@ -74,7 +74,7 @@ def read_stride(given: Arguments, units: dict[str, Fraction]) -> Quantity:
     if (found := read_quantity(span.text, span, given.findings, units)) is None:
         raise Reported
     if not found.value:
-        given.reject(Code.BAD_NUMBER, f"`{span.text}` is no size at all", "write a number above 0")
+        given.reject(Code.BAD_NUMBER, f"`{span.text}` is zero", "write a number above 0")
     return found
 
 
@@ -82,8 +82,8 @@ def read_measure(given: Arguments) -> WrittenMeasure:
     source = given.word("NAME").name
     if source not in UNITS:
         guess = nearest(source, UNITS)
-        help = f"did you mean `{guess}`?" if guess else f"there are {listing(UNITS)}"
-        given.reject(Code.BAD_MEASURE, f"`{source}` is nothing that can be measured", help)
+        help = f"did you mean `{guess}`?" if guess else f"write one of {listing(UNITS)}"
+        given.reject(Code.BAD_MEASURE, f"`{source}` cannot be measured", help)
     if source == "distance" and not given.skip("to"):
         raise WrongForm
     subject = given.word("QUOTED").name if source in ("distance", "column") else None
@@ -118,7 +118,11 @@ def _read_bands(given: Arguments, may_be_text: bool) -> tuple[tuple[str, ...], l
             help = "give each band its own name" + ": text matches without regard to case" * is_text
             given.reject(Code.BAD_MEASURE, f"`{band}` is listed twice", help)
         if len(bands) == MAX_BANDS:
-            given.reject(Code.TOO_LARGE, f"a measure is limited to {MAX_BANDS} bands", "use fewer")
+            given.reject(
+                Code.TOO_LARGE,
+                f"a measure is limited to {MAX_BANDS} bands",
+                "join some neighbouring bands",
+            )
         bands.append(band)
     return tuple(bands), edges
 

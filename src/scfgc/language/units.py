@@ -36,13 +36,19 @@ def read_quantity(
     """Read `text`, which stands within `span`, or report how to write it."""
     found = _QUANTITY.fullmatch(text := text.strip())
     kind = "time" if units is TIMES else "length" if units is LENGTHS else "time or a length"
-    help = f"write a number that touches one of {listing(units)}"
+    help = f"write a number and then, with no space, one of {listing(units)}"
     if not found or (found[3] and found[3] not in units):
         findings.add(Code.BAD_UNIT, span, f"`{text}` is not a {kind}", help)
     elif found[2] and found[3]:
         joined = found[1] + found[3]
         fix = span.text.replace(text, joined)
-        findings.add(Code.BAD_UNIT, span, "a unit touches its number", f"write {joined}", fix)
+        findings.add(
+            Code.BAD_UNIT,
+            span,
+            "there is a space between a number and its unit",
+            f"write {joined}",
+            fix,
+        )
     else:
         return Quantity(Fraction(found[1]) * units.get(found[3], 1), found[3])
     return None

@@ -27,14 +27,18 @@ def check_alphabet(symbols: tuple[str, ...], settings: Settings, findings: Findi
     if "mirror" in settings.invariant:
         check_reflection(settings, settings.spans["invariant"], findings)
     if settings.missing and bands and not terminals:
-        help = "remove it: a measure that has no value is unknown"
-        report("missing", "`%missing` applies to the main channel, which has no terminals", help)
+        help = "remove it: a step with no value for a measure is already taken as unknown"
+        report(
+            "missing",
+            "`%missing` does not apply to measures, and there are no other terminals",
+            help,
+        )
     for setting, needs_ring in on_ring.items():
         if needs_ring and not settings.directions:
             help = "list the headings clockwise from north: `%directions n e s w`"
             report(setting, f"`{settings.spans[setting].text}` needs `%directions`", help)
     if len(settings.directions) > MAX_DIRECTIONS:
-        message = f"a ring is limited to {MAX_DIRECTIONS} directions"
+        message = f"`%directions` is limited to {MAX_DIRECTIONS} directions"
         report("directions", message, "use fewer", Code.TOO_LARGE)
     if noise == "uniform" and len(terminals) < 2:
         help = "declare more with `%terminals`" + "; a measure's noise is its `[p]`" * bool(bands)
@@ -43,16 +47,20 @@ def check_alphabet(symbols: tuple[str, ...], settings: Settings, findings: Findi
         message = f"`%noise uniform` is limited to {MAX_NOISY_TERMINALS:,} terminals"
         report("noise", message, "name the confusions with `%confuse`", Code.TOO_LARGE)
     if settings.still and settings.still.symbol in settings.directions:
-        report("still", f"`{settings.still.symbol}` is a direction", "choose a symbol off the ring")
+        report(
+            "still",
+            f"`{settings.still.symbol}` is a direction",
+            "give standing still a symbol that is not in `%directions`",
+        )
     if settings.missing and settings.missing.symbol in symbols:
         message = f"the missing symbol `{settings.missing.symbol}` cannot be a terminal"
         report("missing", message, "choose a symbol that no rule uses and nothing declares")
     for terminal, seen_as in settings.confuse:
         for name in (terminal, *(each.symbol for each in seen_as)):
             if name in bands:
-                help = "`%confuse` applies to the main channel; a measure's noise is its `[p]`"
+                help = "`%confuse` does not apply to measures: end the `%measure` line with `[p]` instead"
                 report(f"confuse {terminal}", f"`{name}` is a measure's band", help)
             elif name not in terminals:
                 guess = nearest(name, terminals)
-                help = f"did you mean `{guess}`?" if guess else f"there are {listing(terminals)}"
+                help = f"did you mean `{guess}`?" if guess else f"use one of {listing(terminals)}"
                 report(f"confuse {terminal}", f"`{name}` is not a terminal", help)

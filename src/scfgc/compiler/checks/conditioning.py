@@ -42,7 +42,7 @@ def condition(
         totals = least_solution(system)
     except Diverges as error:
         culprits = grammar.authored(error.names)
-        message = f"the total weight of the trees of {listing(culprits)} diverges"
+        message = f"the total weight of the trees of {listing(culprits)} diverges to infinity"
         help = "lower the weights of the recursive alternatives, or use plain `%normalize`"
         findings.add(Code.DIVERGES, grammar.spans[culprits[0]], message, help)
         faulty.update(weighted)

@@ -174,14 +174,18 @@ class Consistency:
             subject = listing(self.grammar.authored(recursion.names))
             help = f"lower the probability of {listing(rules, 4)}"
             if recursion.excess == 0:
-                message = f"the recursion of {subject} is critical: the expected length is infinite"
+                message = (
+                    f"the recursion of {subject} is critical: it only just ends, "
+                    "so the expected length is infinite"
+                )
                 findings.add(Code.CRITICAL, span, message, help)
             else:
                 message = (
-                    f"the grammar is proper but inconsistent{outcome()}; the recursion of {subject} "
-                    f"has spectral radius {recursion.radius:.12g}{self._rescaling(recursion, shares)}"
+                    f"the grammar is proper but inconsistent, as {subject} can expand for ever{outcome()}; "
+                    f"the recursion has spectral radius {recursion.radius:.12g}, which is above 1"
+                    + self._rescaling(recursion, shares)
                 )
-                help += ", or add `%normalize global` to condition on ending"
+                help += ", or add `%normalize global` to count only the derivations that end"
                 findings.add(Code.INCONSISTENT, span, message, help)
 
     def _blame(self, recursion: _Recursion) -> tuple[Span, list[str]]:
@@ -206,7 +210,7 @@ class Consistency:
         if _radius(recursion.offspring * sums[:, None]) > 1 + _RADIUS_TOLERANCE:
             return ""
         rescaled = [name for name in recursion.names if name in shares.rescaled]
-        return f", which rescaling {listing(rescaled)} to sum to 1 caused"
+        return f" only because of rescaling {listing(rescaled)} to sum to 1"
 
 
 def _terms(productions: list[Production]) -> list[Term]:

@@ -59,7 +59,7 @@ def duration_of(item: Repeat, settings: Settings, findings: Findings) -> Duratio
     if mean.value / size < least:
         message = f"the mean `{mean.span.text[1:]}` is below the least count, which is {least:,} steps of {float(size):g}{'s' if settings.every else 'm'}"
         findings.add(
-            Code.BAD_UNIT, mean.span, message, "the mean includes the least count: raise it"
+            Code.BAD_UNIT, mean.span, message, "raise the mean, which counts those steps too"
         )
         return Duration(least, most, DEFAULT_CHANCE)
     return Duration(least, most, 1 - 1 / (mean.value / size - least + 1))
@@ -92,7 +92,7 @@ def _step_size(
         cause, help = "the step has no unit", f"give it one, as in `{usage}`"
     elif settings.every or settings.step:
         cause = f"the step is a {'time' if settings.every else 'length'}"
-        help = f"write it as the step is written, or make the step a {kind}: `{usage}`"
+        help = f"use the step's kind of unit, or make the step a {kind}: `{usage}`"
     else:
         cause, help = "the grammar does not fix its step", f"add a line such as `{usage}`"
     if settings.whole:

@@ -49,7 +49,7 @@ def check_reflection(settings: Settings, span: Span, findings: Findings) -> None
 
 
 def _check_names(settings: Settings, findings: Findings) -> None:
-    owners = dict.fromkeys(settings.declared, "the main channel")
+    owners = dict.fromkeys(settings.declared, "the declared terminals")
     for _, _, directive in settings.measures:
         for word in band_words(directive):
             if word.name in owners:

@@ -53,7 +53,7 @@ def resolve_names(unit: Unit, settings: Settings, findings: Findings) -> Names:
         if word.name in names.terminals:
             guess = nearest(word.name, [*filter(names.parameter_count, names.rules), *OPERATORS])
             help = f"did you mean `{guess}`?" if guess else "put a space before the bracket"
-            message = f"`{word.name}` touches a bracket, but it is a terminal and this is no call"
+            message = f"`{word.name}(` looks like a call, but is read as a terminal and a group"
             findings.add(Code.LIKE_A_CALL, word.span, message, help, guess=guess)
     names.start = _start(names, unit, settings, findings)
     if names.start and settings.whole:

@@ -13,7 +13,7 @@ from ..one_step import ONE, step_counts
 _SUBJECTS = {
     "both": "each side of `&`",
     "not": "what follows `!`",
-    "timed": "what is counted in units",
+    "timed": "whatever is repeated for a time or a length",
 }
 # Stands for `.` among the symbols that a part names.
 _FREE = Terminal("")
@@ -84,7 +84,12 @@ class _Steps:
         if self.draft.operation(name, "anything"):
             if not self.channel_of:
                 help = "declare the alphabet with `%terminals`"
-                self._report(name, Code.BAD_CHANNELS, f"`{ANY_STEP}` has no terminal to be", help)
+                self._report(
+                    name,
+                    Code.BAD_CHANNELS,
+                    f"`{ANY_STEP}` stands for any terminal, but the grammar has none",
+                    help,
+                )
                 return None
             self._choose(name, [] if self.grammar.channels else [*self.channel_of])
             return frozenset([_FREE])
@@ -105,13 +110,13 @@ class _Steps:
     def _complement(self, name: str, named: frozenset[Terminal]) -> frozenset[Terminal] | None:
         channels = self._channels_of(named)
         if len(channels) > 1:
-            help = "give each channel its own, as in `!left & !lift`"
+            help = "give each channel its own `!`, as in `!left & !lift`"
             self._report(name, Code.BAD_CHANNELS, "`!` is given more than one channel", help)
             return None
         others = [t for at in channels for t in map(Terminal, self.channels[at]) if t not in named]
         if not others or _FREE in named:
             help = "declare the rest of the alphabet with `%terminals`, or rule out less"
-            self._report(name, Code.BAD_CHANNELS, "`!` leaves no symbol", help)
+            self._report(name, Code.BAD_CHANNELS, "`!` rules out every symbol", help)
             return None
         self._choose(name, others)
         return frozenset(others)

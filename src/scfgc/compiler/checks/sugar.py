@@ -173,7 +173,7 @@ class _Lowering:
             apart = Fraction(360, len(ring))
             exact = Fraction(f"{float(apart):g}") == apart
             message = (
-                f"{item.degrees.span.text} degrees does not land on the {len(ring)} directions"
+                f"{item.degrees.span.text} degrees falls between two of the {len(ring)} directions"
             )
             help = f"write a multiple of {format(float(apart), 'g') if exact else apart}"
             self.findings.add(Code.BAD_TURN, item.degrees.span, message, help)
