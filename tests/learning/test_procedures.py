@@ -97,7 +97,7 @@ def test_a_symbol_that_no_example_had_gets_an_answer_and_a_warning(run, write, c
     run("learn", write("in.jsonl", "\n".join(lines)), "-o", "out")
     outcome = run("classify", "out", write("new.txt", "a zap b c\nc b a zap"), "--json")
     assert [each["best"] for each in outcome.records] == ["a b c", "c b a"]
-    assert outcome.err.count("no example had 'zap'") == 1
+    assert outcome.err.count("'zap' is not in the grammar") == 1
 
 
 def test_examples_that_are_left_out_are_counted():

@@ -12,7 +12,7 @@ from .delimiters import SEPARATORS, split_cells
 from .opening import File, display_name, first_lines, read_chunks, read_lines, read_text
 from .sequence_options import SequenceOptions
 from .sequence_tables import Roles, read_table, roles_in
-from .sequences import Target, group_targets, parse_lines, with_other
+from .sequences import Target, group_targets, parse_lines
 from .tracks import TrackOptions
 
 # Fewer lines than this cannot show that they are the rows of a table, or the steps of a sequence.
@@ -41,7 +41,7 @@ def read_sequences(
         name = display_name(files[0]) if len(files) == 1 else "the input"
         _require_a_symbol(found, symbols, name)
         _refuse_named_lines(found, symbols, name)
-    return with_other(found, symbols)
+    return found
 
 
 def _read(

@@ -3,13 +3,12 @@
 import json
 import re
 import sys
-from collections import Counter
 from collections.abc import Container, Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
-from ..runtime.alphabet import CHANNEL_JOINT, Step, Steps, split_symbols
-from ..runtime.errors import InputError, counted, warn
+from ..runtime.alphabet import Step, Steps, split_symbols
+from ..runtime.errors import InputError, warn
 from .opening import File, display_name
 
 _JSON_SUFFIX = re.compile(r"\.(jsonl|ndjson|json)(\.gz)?$", re.IGNORECASE)
@@ -17,8 +16,6 @@ _JSON_START = re.compile(r'\s*\{\s*"')
 _EXAMPLE = '{"id": "p1", "symbols": ["a", null, {"a": 0.7, "e": 0.3}]}'
 
 Id = str | int | float
-# In a grammar that has this terminal, it stands for every symbol that the grammar lacks.
-OTHER = "…"
 
 
 @dataclass(slots=True)
@@ -56,16 +53,6 @@ def parse_lines(
 
     A bad line is an error or, if the input is `live`, is skipped with a warning.
     """
-    for line in _parsed(lines, source, symbols, live):
-        if live:  # Whole inputs are changed at once, with one warning.
-            [known] = with_other([Target(line.id, {None: line.steps})], symbols)
-            line.steps = known.sensors[None]  # type: ignore[assignment]
-        yield line
-
-
-def _parsed(
-    lines: Iterable[tuple[int, str]], source: File, symbols: Container[str], live: bool
-) -> Iterator[Line]:
     is_json = True if _JSON_SUFFIX.search(display_name(source)) else None
     for number, text in lines:
         if is_json is None:
@@ -82,37 +69,6 @@ def _parsed(
             if not live:
                 raise InputError(f"{display_name(source)}:{number}: {cause}") from error
             warn(f"skipped {display_name(source)}:{number}: {cause}")
-
-
-def with_other(targets: list[Target], symbols: Container[str]) -> list[Target]:
-    """If the grammar has OTHER, put it in the place of each symbol that the grammar lacks."""
-    if OTHER in symbols:
-        foreign: Counter[str] = Counter()
-        for target in targets:
-            for sensor, steps in target.sensors.items():
-                if isinstance(steps, list):
-                    target.sensors[sensor] = [_known(step, symbols, foreign) for step in steps]
-        if foreign:
-            names = ", ".join(repr(each) for each, _ in foreign.most_common(10))
-            more = f" and {len(foreign) - 10:,} more" * (len(foreign) > 10)
-            warn(
-                f"no example had {names}{more}: {counted(foreign.total(), 'step')} read as {OTHER!r}, any other symbol"
-            )
-    return targets
-
-
-def _known(step: Step, symbols: Container[str], foreign: Counter[str]) -> Step:
-    if (
-        isinstance(step, str)
-        and step not in symbols
-        and not all(each in symbols for each in step.split(CHANNEL_JOINT))
-    ):
-        foreign[step] += 1
-        return OTHER
-    if isinstance(step, dict) and (lacking := [each for each in step if each not in symbols]):
-        foreign.update(lacking[:1])
-        return step | {OTHER: max(step[each] for each in lacking)}
-    return step
 
 
 def group_targets(lines: Iterable[Line], source: File) -> list[Target]:

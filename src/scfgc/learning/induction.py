@@ -8,9 +8,8 @@ from typing import Any, TypeVar, Unpack
 import numpy as np
 
 from ..compiler.loading import Location
-from ..formats.sequences import OTHER
 from ..formats.tracks import AS_SAVED, TrackOptions, TrackSource, read_tracks
-from ..runtime.alphabet import Steps, Symbols, column_names
+from ..runtime.alphabet import OTHER, Steps, Symbols, column_names
 from ..runtime.errors import InputError, LimitError, option, warn
 from ..runtime.evidence import several
 from ..runtime.models import ModelSet, Sightings

@@ -10,10 +10,9 @@ from typing import Any
 import numpy as np
 
 from ..compiler import loading
-from ..formats.sequences import OTHER
 from ..language.printer import format_text
 from ..language.syntax import can_be_quoted
-from ..runtime.alphabet import Observations
+from ..runtime.alphabet import OTHER, Observations
 from ..runtime.errors import InputError, LimitError, counted, option
 from ..runtime.parser import Parser
 from ..runtime.tables import Floats, Integers

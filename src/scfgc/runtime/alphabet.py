@@ -1,6 +1,7 @@
 """Symbols, and how a step of input becomes a likelihood for each true terminal."""
 
 import math
+import warnings
 from collections.abc import Callable, Container, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -11,7 +12,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from .channels import Conjunctions, in_small_products
-from .errors import InputError, warn
+from .errors import InputError, InputWarning, warn
 from .kernels.arithmetic import quiet_log
 from .tables import Floats, Integers, Orientation, Tables
 
@@ -20,6 +21,9 @@ Step = str | Mapping[str, float] | NDArray[Any] | None
 
 # Joins the symbols that one step has in several channels.
 CHANNEL_JOINT = "&"
+# In a grammar that has this terminal, it stands for every symbol that the grammar lacks.
+OTHER = "…"
+_MOST_NAMED_OTHERS = 10
 # Doubles cannot be trusted with a likelihood this far below its step's greatest.
 FAINTEST = 1e-280
 LOG_FAINTEST = math.log(FAINTEST)
@@ -184,22 +188,32 @@ class Symbols:
             self.channel_of[columns] = number
         self._several = len(self.channels) > 1
         self._channel_numbers: list[int] = self.channel_of.tolist()
+        self._named_others: set[str] = set()
+
+    def column(self, symbol: str) -> int:
+        """Return the column that a symbol is read as, or -1 if it is not in the alphabet."""
+        if symbol in self.index or OTHER not in self.index:
+            return self.index.get(symbol, -1)
+        named = self._named_others
+        if symbol not in named and len(named) < _MOST_NAMED_OTHERS:
+            named.add(symbol)
+            last = ". No more will be named" * (len(named) == _MOST_NAMED_OTHERS)
+            _warn_of_other(symbol, last)
+        return self.index[OTHER]
 
     def columns_of(self, step: str) -> list[int] | None:
         """Return the columns of a step such as `left&lift`, or None if it is not in the alphabet."""
-        if not self._several:
-            return [self.index[step]] if step in self.index else None
-        try:
-            columns = [self.index[each] for each in step.split(CHANNEL_JOINT)]
-        except KeyError:
-            return None
-        return columns if len({self._channel_numbers[c] for c in columns}) == len(columns) else None
+        columns = [*map(self.column, step.split(CHANNEL_JOINT) if self._several else [step])]
+        channels = {self._channel_numbers[each] for each in columns if each >= 0}
+        return columns if len(channels) == len(columns) else None
 
     def observe_joined(self, steps: list[str]) -> Floats:
         """Return what `observe` would for steps such as `left&lift`, with no loop over them."""
         sizes = np.fromiter(map(str.count, steps, repeat(CHANNEL_JOINT)), np.intp, len(steps)) + 1
         rows, pieces = np.repeat(np.arange(len(steps)), sizes), CHANNEL_JOINT.join(steps)
         found = map(self.index.get, pieces.split(CHANNEL_JOINT), repeat(-1))
+        if OTHER in self.index:
+            found = map(self.column, pieces.split(CHANNEL_JOINT))
         columns = np.fromiter(found, np.intp, len(rows))
         known = np.zeros((len(steps), len(self.channels)), bool)
         known[rows, self.channel_of[columns]] = True
@@ -215,6 +229,8 @@ class Symbols:
             return [*split_symbols(sequence, self.index)]
         if isinstance(sequence, list | Likelihoods) or _is_table(sequence):
             return sequence  # type: ignore[return-value]
+        if isinstance(sequence, NamedLikelihoods) and OTHER in self.index:
+            return [dict(zip(sequence.columns, row, strict=True)) for row in sequence.table]
         if names := column_names(sequence):
             return self._in_order(sequence, names)
         if isinstance(sequence, Mapping) or not isinstance(sequence, Iterable):
@@ -267,7 +283,7 @@ class Symbols:
         return table
 
     def _fill(self, row: Floats, step: Any) -> None:
-        # A symbol that the grammar lacks is one that it never emits, so it adds nothing.
+        # A symbol with no column is one that the grammar never emits, so it adds nothing.
         if step is None:
             row[:] = 1
         elif isinstance(step, str):
@@ -279,12 +295,16 @@ class Symbols:
                     row[column] = 1
         elif isinstance(step, Mapping):
             if self._several:
-                self._leave_unknown(row, [self.index[each] for each in step if each in self.index])
+                self._leave_unknown(row, [at for at in map(self.column, step) if at >= 0])
             for symbol, likelihood in step.items():
                 if not isinstance(symbol, str):
                     raise TypeError(f"symbols are strings, not {symbol!r}")
-                if symbol in self.index:
+                if symbol in self.index and symbol != OTHER:
                     row[self.index[symbol]] = likelihood
+                elif (other := self.column(symbol)) >= 0:
+                    # The likeliest of them counts. A bad number must stay, to be refused.
+                    least = np.minimum(row[other], likelihood)
+                    row[other] = max(row[other], likelihood) if least >= 0 else least
         elif hasattr(step, "keys") and all(isinstance(key, str) for key in step.keys()):  # noqa: SIM118
             self._fill(row, dict(step))  # A row of a pandas frame.
         elif np.ndim(step) != 1:
@@ -429,6 +449,12 @@ class Alphabet(Symbols):
         if self.conjunctions:
             chances = (np.array(chances) @ self.conjunctions.chances).tolist()
         return dict(zip(self.true_symbols, chances, strict=True))
+
+
+def _warn_of_other(symbol: str, more: str) -> None:
+    """Python shows a warning once for each place, so all the models of a set share this one."""
+    message = f"{symbol!r} is not in the grammar, so it is read as {OTHER!r}, any other symbol"
+    warnings.warn(InputWarning(message + more), stacklevel=1)
 
 
 def _has_some(observed: Floats, below: float) -> bool:

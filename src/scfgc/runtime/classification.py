@@ -7,7 +7,7 @@ from typing import NamedTuple, TypedDict
 import numpy as np
 
 from .agreement import common_symbols
-from .alphabet import Likelihoods
+from .alphabet import OTHER, Likelihoods
 from .errors import InputError
 from .fusion import (
     FUSIONS,
@@ -101,6 +101,19 @@ class Scoring:
         self._columns = {
             name: [self.alphabet.index[s] for s in p.symbols] for name, p in parsers.items()
         }
+        # A model reads as OTHER what only its rivals have, as it would if it were alone.
+        self._others = {
+            name: [
+                column
+                for column in self.alphabet.channels[
+                    self.alphabet.channel_of[self.alphabet.index[OTHER]]
+                ]
+                if column == self.alphabet.index[OTHER]
+                or self.alphabet.symbols[column] not in parser.alphabet.index
+            ]
+            for name, parser in parsers.items()
+            if OTHER in parser.alphabet.index
+        }
         # For each model, the channels that only others have, each as the largest of those has it.
         largest = sorted(
             (
@@ -133,6 +146,8 @@ class Scoring:
     ) -> Likelihoods:
         """`observed` is sensors by steps by the set's symbols."""
         alphabet, own = self.parsers[name].alphabet, observed[:, :, self._columns[name]]
+        if name in self._others:
+            own[:, :, alphabet.index[OTHER]] = observed[:, :, self._others[name]].max(axis=2)
         if view.fused:
             weights = sensor_weights(sensors, method.weights)
             found = fuse_steps(alphabet, own, weights, method.fusion)

@@ -107,7 +107,8 @@ class _SymbolCodes(dict[Any, int]):
             self[step] = code = self.encoder.add_joined(step)
             return code
         if step is not None and step not in alphabet.index:
-            return self.encoder.foreign
+            column = alphabet.column(step)
+            return self.encoder.foreign if column < 0 else self[alphabet.symbols[column]]
         code = self.encoder.foreign + 1 if step is None else alphabet.index[step]
         with self.encoder.lock:
             self.encoder.prepare(code)

@@ -12,7 +12,7 @@ from ..formats.results import Record, Results
 from ..formats.sequence_files import holds_rows_of_steps, read_sequences
 from ..formats.sequence_options import SequenceOptions
 from ..formats.sequence_tables import read_table, roles_in
-from ..formats.sequences import Target, with_other
+from ..formats.sequences import Target
 from ..formats.tracks import AS_SAVED, Track, TrackOptions, TrackSource, read_tracks
 from ..formats.tracks.reading import is_file_list
 from ..formats.tracks.sniffing import looks_like_tracks
@@ -96,8 +96,7 @@ def read_targets(
     is_whole, symbols = symbols is None, symbols or models.alphabet
     if isinstance(source, Target):
         sensors = {name: symbols.steps(own) for name, own in source.sensors.items()}
-        own = [Target(source.id, sensors, source.label)]
-        return Targets(models, stepping, with_other(own, symbols.index))
+        return Targets(models, stepping, [Target(source.id, sensors, source.label)])
     given: Any = source
     said = SequenceOptions.of(options)
     if files := _files_of(given):
@@ -121,7 +120,7 @@ def read_targets(
         from ..formats.tracks.frames import from_memory
 
         found = read_table(from_memory(given), roles, said, "1")
-        return Targets(models, stepping, with_other(found, symbols.index))
+        return Targets(models, stepping, found)
     return Targets(models, stepping, tracks=by_target(read_positions(models, given, options)))
 
 
