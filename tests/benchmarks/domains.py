@@ -57,6 +57,15 @@ def print_figures(title, counts, figures):
     print_table([title, "Tuned on", "Held out", "All"], rows)
 
 
+def drawn_races():
+    """The grammar was not tuned on these draws."""
+    regatta = scfgc.load("regatta")
+    for running in (150, 160, 165, 170, 175, 180):
+        counts = domains.drawn_race_counts(regatta, running, races=50, seed=1)
+        shares = (of(f"right {name}", name)(counts) for name in ("Gybe", "Tack", "Rounding"))
+        yield 2 * (180 - running), *shares, counts["false"]
+
+
 def speeds(paths):
     """Each reader goes from the files' text to thermals, with its code and grammar loaded."""
     soaring = scfgc.load("soaring")
@@ -79,6 +88,7 @@ def main():
     warnings.simplefilter("ignore")
     print_figures("Soaring", domains.soaring_counts(SHARED), SOARING)
     print_figures("Regatta", domains.regatta_counts(SHARED, domains.races(SHARED)), REGATTA)
+    print_table(["Gybe, degrees", "Gybes", "Tacks", "Roundings", "False turns"], drawn_races())
     print_figures("Creel", domains.creel_counts(SHARED), CREEL)
     with tempfile.TemporaryDirectory() as folder:
         for packed in domains.flight_paths(SHARED):

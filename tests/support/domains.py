@@ -117,6 +117,52 @@ def regatta_counts(shared, logs, grammar="regatta"):
     return counts
 
 
+def drawn_race(random, running):
+    """Return the log of two laps in any wind, and the times of its turns by their names.
+
+    The boat runs at `running` degrees off the wind, and its heading wavers by 1 to 4 degrees.
+    """
+    tacking, side = random.uniform(40, 50), random.choice([-1, 1])
+    headings, turns = [], {"Tack": [], "Gybe": [], "Rounding": []}
+
+    def hold(heading):
+        headings.extend([heading] * random.integers(50, 140))
+
+    def turn(name, start, stop, seconds):
+        turns[name].append(len(headings) + seconds / 2)
+        headings.extend(np.linspace(start, stop, seconds))
+        hold(stop)
+
+    hold(side * tacking)
+    for lap in range(2):
+        if lap:
+            turn("Rounding", side * running, side * tacking, random.integers(7, 13))
+        for _ in range(random.integers(1, 4)):
+            turn("Tack", side * tacking, -side * tacking, random.integers(6, 12))
+            side = -side
+        turn("Rounding", side * tacking, side * running, random.integers(7, 13))
+        for _ in range(random.integers(3)):
+            turn("Gybe", side * running, side * (360 - running), random.integers(4, 11))
+            side = -side
+    waver = np.convolve(random.normal(size=len(headings)), np.hanning(15), "same")
+    courses = headings + waver * random.uniform(1, 4) / waver.std() + random.uniform(0, 360)
+    place = np.cumsum(random.choice([2.5, 4, 8]) * 1j * np.exp(-1j * np.radians(courses)))
+    xy = np.column_stack([place.real, place.imag]) + random.normal(0, 0.3, (len(place), 2))
+    return np.column_stack([xy, np.arange(len(xy))]), turns
+
+
+def drawn_race_counts(grammar, running, races, seed):
+    random, counts = np.random.default_rng([seed, running]), Counter()
+    for _ in range(races):
+        log, turns = drawn_race(random, running)
+        parts = scfgc.segment(grammar, log)
+        for name, true in turns.items():
+            found = [(each.start + each.stop) / 2 for each in parts if each.part == name]
+            right = matched(true, found, MANOEUVRE_SECONDS)
+            counts.update({name: len(true), f"right {name}": right, "false": len(found) - right})
+    return counts
+
+
 def creel_counts(shared, grammar="creel"):
     """Count each trip's fixes by their true and their found part."""
     trips = pl.read_csv(shared / "data" / "fishing" / "creel.csv")

@@ -80,6 +80,14 @@ def test_a_race_cut_off_at_both_ends(regatta):
     assert names == ["Run", "Gybe", "Rounding", "Beat", "Tack"]
 
 
+@pytest.mark.parametrize(("running", "gybes_found"), [(165, 0.85), (175, 0), (180, 0)])
+def test_running_deep_does_not_hide_the_wind(regatta, running, gybes_found):
+    counts = domains.drawn_race_counts(regatta, running, races=12, seed=2)
+    assert (counts["right Tack"], counts["right Rounding"]) == (counts["Tack"], counts["Rounding"])
+    assert counts["right Gybe"] >= gybes_found * counts["Gybe"]
+    assert counts["false"] <= 3
+
+
 def trip():
     string = [(25, 1), (2, 3), (4, 5), (10, 8)]
     pieces = [(60, 0), (30, 8), *string, *string, (60, 0)]
