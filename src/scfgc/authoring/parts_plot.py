@@ -27,7 +27,7 @@ from .maps import INK, finish_map, write
 
 MOST_TARGETS = 12
 
-_WIDTH, _MAP_INCHES, _PANEL_INCHES, _BAR_INCHES = 14.0, 5.5, 1.4, 0.3
+_WIDTH, _MAP_INCHES, _PANEL_INCHES, _BAR_INCHES = 11.5, 4.4, 1.3, 0.3
 # Neighbours differ in lightness as well as hue, for readers who see few hues.
 _COLOURS = ("#0072b2", "#e66100", "#009e73", "#cc33aa", "#e6b800", "#56b4e9", "#7a3b10", "#222222")
 _GREY = "0.75"
@@ -188,13 +188,17 @@ def _coloured_line(axes: Axes, points: Floats, colours: Floats, width: float) ->
     """Each point has a colour. A run of one colour is one line, which reaches the next run."""
     starts = np.flatnonzero(np.diff(colours, axis=0, prepend=np.nan).any(axis=1))
     lines = [points[a : b + 1] for a, b in zip(starts, [*starts[1:], len(points)], strict=True)]
-    axes.add_collection(LineCollection(lines, colors=colours[starts], linewidths=width))
+    # The smallest are drawn last, or a part that stays in one place is hidden by those that pass it.
+    order = np.argsort([-np.ptp(np.nan_to_num(line), axis=0).max() for line in lines])
+    shown = LineCollection([lines[at] for at in order], colors=colours[starts[order]])
+    shown.set(linewidth=width, capstyle="round")
+    axes.add_collection(shown)
     axes.autoscale_view()
 
 
 def _draw_series(axes: Axes, series: _Series, scale: float, colours: Floats) -> None:
     points = np.column_stack([series.times * scale, series.values])
-    _coloured_line(axes, points, colours[series.steps], 0.9)
+    _coloured_line(axes, points, colours[series.steps], 0.8 if series.edges else 1.5)
     axes.set_ylabel(series.title)
     if series.bands and not series.edges:
         axes.set_yticks(range(len(series.bands)), series.bands)
