@@ -3,6 +3,7 @@
 import doctest
 import os
 import re
+import runpy
 import shlex
 import subprocess
 import sys
@@ -10,7 +11,7 @@ from contextlib import redirect_stderr
 from pathlib import Path
 
 import pytest
-from support.manual import BLOCK, COMMAND, PAGES, TOP, examples, has_examples
+from support.manual import BLOCK, COMMAND, PAGES, TOP, blocks, examples, has_examples
 
 from scfgc.cli import app
 
@@ -54,11 +55,42 @@ def test_examples(page, printed, tmp_path):
             names = test.globs
 
 
+def test_the_projects_files_are_shown_as_they_are():
+    every = (block for page in PAGES for block in blocks(page))
+    shown = {
+        file: text for _, file, text in every if file.startswith(("docs/examples/", "grammars/"))
+    }
+    assert shown and shown == {file: (TOP / file).read_text(encoding="utf-8") for file in shown}
+
+
+def test_the_example_logs_are_what_their_script_makes():
+    for name, lines in runpy.run_path(TOP / "docs" / "examples" / "make.py")["logs"]().items():
+        assert (TOP / "docs" / "examples" / name).read_text().splitlines() == list(lines), name
+
+
+def test_the_readme_installs_and_runs_its_first_example_and_tests_as_ci_does():
+    readme = blocks(TOP / "README.md")
+    install, test = (text.strip() for language, _, text in readme if language == "sh")
+    first = next(text for language, _, text in readme if language == "console")
+    assert install.endswith(f" && .venv/bin/{COMMAND.match(first)[1]}")
+    assert test in (TOP / ".ci" / "run").read_text()
+
+
+def prose(page):
+    return BLOCK.sub("", page.read_text(encoding="utf-8"))
+
+
+def anchors(page):
+    headings = re.findall(r"^#+ (.*)", prose(page), re.MULTILINE)
+    return [re.sub(r"[^\w -]", "", each.lower()).replace(" ", "-") for each in headings]
+
+
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
-    text = BLOCK.sub("", page.read_text(encoding="utf-8"))
-    links = re.findall(r"\]\((?!https?:)([^)#]+)", text)
-    assert [link for link in links if not (page.parent / link).exists()] == []
+    for file, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", prose(page)):
+        target = page.parent / file if file else page
+        assert target.exists()
+        assert not anchor or anchor in anchors(target), f"{file}#{anchor}"
 
 
 def test_the_references_name_every_page_command_and_python_name():

@@ -5,6 +5,7 @@ commands and a `pycon` block Python, each with its output, in which `...` stands
 """
 
 import re
+import shutil
 from pathlib import Path
 
 TOP = Path(__file__).parents[2]
@@ -24,6 +25,8 @@ def has_examples(page):
 
 def examples(page, folder):
     """Yield each example's language and text, once the files before it are in `folder`."""
+    for name in ("docs/examples", "grammars"):
+        shutil.copytree(TOP / name, folder / name)
     for language, file, text in blocks(page):
         if file:
             (folder / file).parent.mkdir(parents=True, exist_ok=True)
