@@ -132,9 +132,9 @@ def test_intervals_as_people_save_them(write, text):
     [
         ("", "no header"),
         ("activity,start,stop\n", "only its header"),
-        ("activity,start,stop,end\n", ":1: two columns could be the stop"),
-        ("activity,start,stop\nPT,5\n", ":2: the line is short"),
-        ("activity,start,stop\nXX,5,6\n", ":2: 'XX' is no activity"),
+        ("activity,start,stop,end\n", "two columns could be the stop"),
+        ("activity,start,stop\nPT,5\n", "line 2: an empty cell in column 'stop'"),
+        ("activity,start,stop\nXX,5,6\n", "line 2: 'XX' in column 'activity' is no activity"),
         ("activity,start,stop\nPT,6,5\n", "before its start"),
         ("activity,start,stop\nPT,0.5,5\n", "whole number"),
         ("activity;start;stop\nPT;1;1.000\n", "whole number"),

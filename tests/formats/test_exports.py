@@ -78,9 +78,17 @@ def test_archives_are_read_and_limited(pack, monkeypatch):
         read(pack(table().encode()))
 
 
-def test_an_archive_of_several_files_is_not_read_in_part():
+def test_an_archive_of_several_files_reads_like_those_files(tmp_path):
+    nameless = table("time,lat,lon", "{time},{lat},{lon}")
+    files = {"May/mon.csv": nameless, "tue.csv": nameless, "README.txt": "Two walks"}
+    (archive := tmp_path / "walks.zip").write_bytes(zipped(**files))
+    assert [each.id for each in read(archive)] == ["mon", "tue"]
+    assert list(scfgc.classify("shapes", archive)) == ["mon", "tue"]
+    archive.write_bytes(zipped(a=table(), b="Dear sir"))
+    with pytest.raises(InputError, match=r"walks\.zip/b: no table"):
+        read(archive)
     with pytest.raises(InputError, match="holds 2 files"):
-        read(zipped(a=table(), b=table()))
+        scfgc.read_cameras(archive)
 
 
 def test_a_workbook_with_a_title():

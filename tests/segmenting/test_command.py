@@ -146,7 +146,8 @@ def test_scores_by_column_and_by_intervals(run, write, soaring):
     assert f"accuracy: {right} of 501" in by_column
     assert right >= 497
     assert "edit score: 100.0%\nF1 at an overlap of 0.5: 100.0%" in by_column
-    lines = "id,part,start,stop\nother,glide,1,2\nglider,thermal,2024-05-26T12:03:21Z,2024-05-26T14:05:20+02:00"
+    lines = "id,part,start,stop\nother,glide,2024-05-26T09:00Z,2024-05-26T10:00Z\n"
+    lines += "glider,thermal,2024-05-26T12:03:21Z,2024-05-26T14:05:20+02:00"
     by_file = run("segment", *soaring, "--labels", write("labels.csv", lines)).err
     assert "left out 1 interval" in by_file
     assert f"accuracy: {right} of 501" in by_file
@@ -232,7 +233,7 @@ def test_a_cluster_answers_as_one_machine_does(run, soaring, tmp_path):
         (["--live", "--lag", 1], "from 2 up"),
         (["--lag", 9], "only for live input"),
         (["--labels", "late.csv"], "no fix lies in a labelled interval"),
-        (["--labels", "soon.csv"], "soon.csv:2: the start is 'soon'"),
+        (["--labels", "soon.csv"], "soon.csv, line 2: 'soon' in column 'start'"),
     ],
 )
 def test_mistakes(run, write, meals, arguments, message):

@@ -1,6 +1,7 @@
 """CAVIAR's ground truth as the action symbols of Kitani, Sato and Sugimoto."""
 
 import math
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from xml.etree.ElementTree import Element
@@ -32,6 +33,10 @@ class Sighting:
     height: float
     symbol: str | None
     role: str
+
+
+def is_caviar(head: str) -> bool:
+    return bool(re.match(r"(?s)\s*(<[?!].*?)?<dataset\b", head))
 
 
 def read_actions(source: File) -> dict[str, list[Action]]:

@@ -1,6 +1,7 @@
 """Splits the first lines of a table of text, whose delimiter is not known."""
 
 import csv
+import re
 from collections.abc import Callable, Iterator
 from statistics import mode
 from typing import NamedTuple
@@ -9,6 +10,7 @@ HEAD_CHARACTERS = 1 << 16
 HEAD_LINES = 200
 SEPARATORS = "\t;|, "  # commas and spaces come last, as they also occur inside values
 ABSENT = ["", "NA", "NULL", "null", r"\N"]  # as R and databases write an empty cell
+NUMBER = re.compile(r"[-+]?(\d+([.,]\d*)?|\.\d+)([eE][-+]?\d+)?")
 
 
 class Layout(NamedTuple):

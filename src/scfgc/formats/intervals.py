@@ -1,26 +1,25 @@
 """Labelled intervals: a table of who did what, from when to when."""
 
-import math
-import re
-from collections.abc import Callable, Collection
-from datetime import UTC, datetime
-from typing import NamedTuple
+from collections.abc import Collection
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ..runtime.errors import InputError
-from .delimiters import find_header, split_cells
+from .delimiters import find_header
 from .opening import File, display_name, read_text
+from .tracks import TrackOptions
+from .tracks.names import key
+
+if TYPE_CHECKING:
+    import polars as pl
+
+    from .tracks.table import Table
 
 _HEADINGS = {
     "id": ("id", "person"),
     "activity": ("activity", "label", "part"),
-    "start": ("start", "first", "from"),
-    "stop": ("stop", "end", "last", "to"),
+    "start": ("start", "starttime", "startframe", "first", "from"),
+    "stop": ("stop", "end", "endtime", "endframe", "last", "to"),
 }
-_NEEDED = {"activity", "start", "stop"}
-_WHOLE = re.compile(r"(\d{1,15})(?:[.,]0*)?")
-
-# Is given a cell and its role.
-TimeReader = Callable[[str, str], float]
 
 
 class Interval(NamedTuple):
@@ -32,84 +31,70 @@ class Interval(NamedTuple):
     stop: float
 
 
-def read_intervals(source: File, activities: Collection[str]) -> list[Interval]:
-    """Read CSV with the columns activity, start and stop, and optionally id."""
-    return _read(source, activities, _whole)
+def read_intervals(
+    source: File, activities: Collection[str], timed: bool = False
+) -> list[Interval]:
+    """Read CSV with the columns activity, start and stop, and optionally id.
 
+    The bounds are whole numbers. If `timed`, they are any numbers, or dates, as seconds since 1970.
+    """
+    import polars as pl
 
-def read_timed_intervals(source: File, parts: Collection[str]) -> list[Interval]:
-    """The same, where a time is any number, or ISO 8601 text, which becomes seconds since 1970."""
-    return _read(source, parts, _time)
+    from .tracks.delimited import as_table
+    from .tracks.values import names
 
-
-def _read(source: File, activities: Collection[str], read_time: TimeReader) -> list[Interval]:
     name, text = display_name(source), read_text(source)
     # With only one name to choose from, no column need give it.
-    needed = _NEEDED - {"activity"} if len(activities) == 1 else _NEEDED
-    if not (layout := find_header(text, lambda cells: set(_places(cells)) >= needed)):
+    needed = {"start", "stop"} | ({"activity"} if len(activities) != 1 else set())
+    if not (layout := find_header(text, lambda cells: _columns(cells).keys() >= needed)):
         raise InputError(f"{name} has no header: start it with the line id,activity,start,stop")
-    places = _places(layout.header or [])
-    if twice := [role for role in places if len(places[role]) > 1]:
-        raise InputError(f"{name}:{layout.start}: two columns could be the {twice[0]}: rename one")
-    columns, intervals = {role: place for role, [place] in places.items()}, []
-    for number, line in enumerate(text.split("\n")[layout.start :], layout.start + 1):
-        try:
-            if any(cells := split_cells(line, layout.separator)):
-                intervals.append(_interval(cells, columns, activities, read_time))
-        except ValueError as error:
-            raise InputError(f"{name}:{number}: {error}") from error
-    if not intervals:
-        raise InputError(f"{name} has only its header: add a line for each interval")
-    return intervals
-
-
-def _places(header: list[str]) -> dict[str, list[int]]:
+    table = as_table(text, name, layout)
+    columns = _columns(layout.header or [])
+    if twice := [role for role in columns if columns[role][1:]]:
+        raise table.error(f"two columns could be the {twice[0]}. Rename one")
+    if table.frame.is_empty():
+        raise table.error("it has only its header. Add a line for each interval")
     found = {
-        role: [place for place, cell in enumerate(header) if cell.lower() in spellings]
-        for role, spellings in _HEADINGS.items()
+        role: names(table, own) if role in ("id", "activity") else _bounds(table, own, timed)
+        for role, [own] in columns.items()
     }
-    return {role: places for role, places in found.items() if places}
+    for role, cells in found.items():
+        table.refuse(cells.is_null(), columns[role][0], f"is no {role}. Fill it in")
+    for rows, reason in table.skips:  # A lost interval would change the scores.
+        raise table.error(f"this row cannot be used, {reason}", rows.arg_true()[0])
+    backwards = found["stop"] < found["start"]
+    table.refuse(backwards, columns["stop"][0], "is before its start. Swap the two")
+    if "activity" in found:
+        spelt = pl.Series([spelt_like(each, activities) for each in found["activity"]])
+        problem = f"is no activity; those are {', '.join(activities)}"
+        table.refuse(spelt.is_null(), columns["activity"][0], problem)
+        found["activity"] = spelt
+    unsaid: dict[str, Any] = {"id": None, "activity": next(iter(activities))}
+    return [Interval(**unsaid | row) for row in pl.DataFrame(found).to_dicts()]
 
 
-def _interval(
-    cells: list[str], columns: dict[str, int], activities: Collection[str], read_time: TimeReader
-) -> Interval:
-    if len(cells) <= max(columns.values()):
-        raise ValueError(f"the line is short: give its {', '.join(columns)}")
-    row = {role: cells[place] for role, place in columns.items()}
-    written = row.get("activity", next(iter(activities), ""))
-    if not (activity := spelt_like(written, activities)):
-        raise ValueError(f"{written!r} is no activity; those are {', '.join(activities)}")
-    start, stop = (read_time(row[role], role) for role in ("start", "stop"))
-    if stop < start:
-        raise ValueError(
-            f"the interval stops at {row['stop']}, before its start at {row['start']}: swap them"
-        )
-    return Interval(row.get("id"), activity, start, stop)
+def _columns(header: list[str]) -> dict[str, list[str]]:
+    found = {role: [e for e in header if key(e) in own] for role, own in _HEADINGS.items()}
+    return {role: own for role, own in found.items() if own}
+
+
+def _bounds(table: "Table", column: str, timed: bool) -> "pl.Series":
+    from .tracks.times import read_times
+    from .tracks.values import stripped
+
+    if timed:
+        try:  # With this unit, numbers stand as they are.
+            return read_times(table, column, None, TrackOptions(time_format="s"))[0]
+        except InputError as error:  # Its hints are for the input, and not for its labels.
+            cause = error.template.rpartition(". ")[0]
+            raise InputError(f"{cause}. Write it like 12.5 or 2024-05-26T11:09:09Z") from None
+    # Three zeros after the mark could be thousands.
+    whole = stripped(table, column).str.extract(r"^(\d{1,15})(?:[.,](?:0{0,2}|0{4,}))?$")
+    table.refuse(whole.is_null(), column, "is not a step or a frame. Give a whole number")
+    return whole.cast(int)
 
 
 def spelt_like(written: str, names: Collection[str]) -> str | None:
     """Return the name that is written, without regard to case."""
     alike = (name for name in names if name.casefold() == written.casefold())
     return written if written in names else next(alike, None)
-
-
-def _time(cell: str, role: str) -> float:
-    try:
-        if math.isfinite(number := float(cell)):
-            return number
-    except ValueError:
-        pass
-    try:
-        moment = datetime.fromisoformat(f"1970-01-01T{cell}" if cell[2:3] == ":" else cell)
-    except ValueError:
-        examples = "a number, or a time such as 2024-05-26T11:09:09Z"
-        raise ValueError(f"the {role} is {cell[:40]!r}; give {examples}") from None
-    return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
-
-
-def _whole(cell: str, role: str) -> int:
-    # Three zeros after the mark could be thousands.
-    if not (found := _WHOLE.fullmatch(cell)) or cell[-4:] in (".000", ",000"):
-        raise ValueError(f"the {role} is {cell[:40]!r}; give a step or frame as a whole number")
-    return int(found[1])

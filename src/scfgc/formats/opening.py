@@ -6,55 +6,101 @@ import os
 import re
 import sys
 from collections.abc import Iterator
-from contextlib import ExitStack, suppress
-from itertools import chain, islice
-from pathlib import Path, PurePath
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import dataclass
+from itertools import chain
+from pathlib import PurePath
 from typing import Any
 from xml.etree.ElementTree import Element, ParseError
 
 from ..runtime.errors import InputError, LimitError
 from .delimiters import HEAD_CHARACTERS
 
-File = str | os.PathLike[str] | bytes
-
 STANDARD_INPUT = "-"
 MAX_UNPACKED_BYTES = 2 << 30
 _CHUNK_BYTES = 1 << 20
 _PACKING = re.compile(r"\.(gz|bz2|xz|zst|zip)$", re.IGNORECASE)
 _WORKBOOK_PARTS = {"xl/workbook.xml", "xl/workbook.bin", "content.xml"}
+_NOT_DATA = re.compile(r"/$|^__MACOSX|(^|/)(\.|(readme|licen[cs]e)[^/]*$)", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Held:
+    """A file that has been read and unpacked."""
+
+    name: str
+    content: bytes
+
+
+File = str | os.PathLike[str] | bytes | Held
 
 
 def display_name(file: File) -> str:
+    if isinstance(file, Held):
+        return file.name
     return "standard input" if isinstance(file, bytes) or file == STANDARD_INPUT else str(file)
 
 
-def unpacked_path(file: File) -> PurePath:
+def unpacked_path(name: str) -> PurePath:
     """`flight.igc.gz` gives `flight.igc`."""
-    return PurePath(_PACKING.sub("", display_name(file)))
+    return PurePath(_PACKING.sub("", name))
 
 
-def rereadable(file: File) -> File:
-    """A pipe can be read only once, so its content is held."""
-    is_pipe = file == STANDARD_INPUT or (not isinstance(file, bytes) and Path(file).is_fifo())
-    return read_bytes(file) if is_pipe else file
+def id_from_name(name: str) -> str:
+    return "1" if name == display_name(STANDARD_INPUT) else unpacked_path(name).stem
+
+
+def is_folder(file: File) -> bool:
+    return not isinstance(file, bytes | Held) and os.path.isdir(file)  # noqa: PTH112 (Path's can raise)
+
+
+def files_in(source: object) -> list[File]:
+    """Return the files in a path, an archive or a list of them. Any other source has none."""
+    given: Any = source if isinstance(source, list | tuple) else [source]
+    if not all(isinstance(each, str | os.PathLike | bytes | Held) for each in given):
+        return []
+    return [file for each in given for file in _rereadable(each)]
+
+
+def _rereadable(file: File) -> list[File]:
+    """A pipe can be read only once, and an archive of many files is best opened once."""
+    if isinstance(file, Held) or is_folder(file):
+        return [file]
+    with _opened(file) as members:
+        is_saved = isinstance(file, bytes) or (file != STANDARD_INPUT and os.path.isfile(file))  # noqa: PTH113
+        if is_saved and len(members) == 1:
+            return [file]
+        return [Held(name, b"".join(chunks)) for name, chunks in members.items()]
 
 
 def read_chunks(file: File) -> Iterator[bytes]:
     """Yield the content as it arrives, unpacked."""
+    if isinstance(file, Held):
+        yield file.content
+        return
+    with _opened(file) as members:
+        if len(members) > 1:
+            raise InputError(f"{display_name(file)}: it holds {len(members)} files. Give just one")
+        yield from chain(*members.values())
+
+
+@contextmanager
+def _opened(file: Any) -> Iterator[dict[str, Iterator[bytes]]]:
+    """Give the chunks of each file inside, by its name. Only a zip archive has several."""
     from xopen import xopen
 
-    name, size = display_name(file), 0
+    name = display_name(file)
     try:
         with ExitStack() as opened:
-            saved: Any = sys.stdin.buffer
+            saved: Any = sys.stdin.buffer if file == STANDARD_INPUT else None
             if file != STANDARD_INPUT:
                 raw = io.BytesIO(file) if isinstance(file, bytes) else io.FileIO(os.open(file, 0))
                 saved = opened.enter_context(io.BufferedReader(raw))
-            is_zip = saved.peek(4).startswith(b"PK\3\4")
-            stream: Any = _unzipped(saved, name) if is_zip else xopen(saved, "rb", threads=0)
-            while chunk := stream.read1(_CHUNK_BYTES):
-                _check_size(size := size + len(chunk) * (stream is not saved), name)
-                yield chunk
+            if saved.peek(4).startswith(b"PK\3\4"):
+                yield _unzipped(saved, name)
+            else:
+                stream = xopen(saved, "rb", threads=0)
+                yield {name: _chunks(stream, name, is_packed=stream is not saved)}
     except (InputError, MemoryError):
         raise
     except Exception as error:  # Each kind of packing has errors of its own.
@@ -64,41 +110,51 @@ def read_chunks(file: File) -> Iterator[bytes]:
         raise InputError(f"{name}: a damaged archive ({cause}). Fetch it again") from None
 
 
+def _chunks(stream: Any, name: str, is_packed: bool = True) -> Iterator[bytes]:
+    size = 0
+    while chunk := stream.read1(_CHUNK_BYTES):
+        _check_size(size := size + len(chunk) * is_packed, name)
+        yield chunk
+
+
 def _check_size(unpacked: int, name: str) -> None:
     if unpacked > MAX_UNPACKED_BYTES:
         limit = f"{MAX_UNPACKED_BYTES >> 30} GiB"
         raise LimitError(f"{name}: unpacks to over {limit}. Unpack or split it first")
 
 
-def _unzipped(saved: Any, name: str) -> Any:
-    """An archive's one file, or a workbook's first sheet as CSV."""
+def _unzipped(saved: Any, name: str) -> dict[str, Iterator[bytes]]:
     from zipfile import ZipFile
 
     archive = ZipFile(saved if saved.seekable() else io.BytesIO(saved.read()))
     _check_size(sum(each.file_size for each in archive.infolist()), name)
-    files = [each for each in archive.namelist() if not re.search(r"/$|^__MACOSX|(^|/)\.", each)]
+    files = [each for each in archive.namelist() if not _NOT_DATA.search(each)]
     if _WORKBOOK_PARTS.intersection(files):
-        if damaged := archive.testzip():  # It may be larger than it says.
-            raise ValueError(f"{damaged} is damaged")
-        return io.BytesIO(_first_sheet(archive.fp, name))
-    if len(files) != 1:
-        raise InputError(f"{name}: it holds {len(files)} files. Unpack it, and give those you want")
-    return archive.open(files[0])
+        return {name: _first_sheet(archive, name)}
+    if not files:
+        raise InputError(f"{name}: the archive holds no file of data")
+    return {f"{name}/{e}" if files[1:] else name: _chunks(archive.open(e), name) for e in files}
 
 
-def _first_sheet(workbook: Any, name: str) -> bytes:
+def _first_sheet(workbook: Any, name: str) -> Iterator[bytes]:
+    """Yield it as CSV."""
     try:
         import fastexcel
     except ImportError:
         raise InputError(f'{name} is a workbook: install scfgc with the extra "excel"') from None
-    workbook.seek(0)
-    book = fastexcel.read_excel(workbook.read())
-    sheet = book.load_sheet(0, header_row=None, dtypes="string")
-    return sheet.to_polars().write_csv(include_header=False).encode()
+    if damaged := workbook.testzip():  # It may be larger than it says.
+        raise ValueError(f"{damaged} is damaged")
+    workbook.fp.seek(0)
+    sheet = fastexcel.read_excel(workbook.fp.read()).load_sheet(0, header_row=None, dtypes="string")
+    yield sheet.to_polars().write_csv(include_header=False).encode()
 
 
 def read_bytes(file: File) -> bytes:
     return b"".join(read_chunks(file))
+
+
+def starts_with(file: File, magic: bytes) -> bool:
+    return not is_folder(file) and next(read_chunks(file), b"").startswith(magic)
 
 
 def read_text(file: File) -> str:
@@ -144,14 +200,6 @@ def read_lines(file: File, live: bool = False) -> Iterator[tuple[int, str]]:
         *lines, rest = (rest + piece).split("\n")
         yield from ((at, line + "\n") for at, line in enumerate(lines, count + 1) if line.strip())
         count += len(lines)
-
-
-def first_lines(file: File, count: int) -> list[str]:
-    """Return so many lines that are not blank. The whole file is read only if its head lacks them."""
-    lines = [line + "\n" for line in read_head(file).split("\n")[:-1] if line.strip()]
-    if len(lines) < count:
-        lines = [line for _, line in islice(read_lines(file), count)]
-    return lines[:count]
 
 
 def parse_xml(data: bytes, name: str) -> Element:

@@ -1,19 +1,19 @@
 """From files of sequences, in any format, to targets."""
 
-from collections.abc import Collection, Container, Iterator, Sequence
-from contextlib import suppress
+import re
+from collections.abc import Collection, Container, Sequence
 from dataclasses import replace
-from pathlib import PurePath
+from itertools import islice
 
-from ..runtime.alphabet import CHANNEL_JOINT, Step
+from ..runtime.alphabet import CHANNEL_JOINT, Step, split_symbols
 from ..runtime.errors import InputError, option, warn
 from .arrays import MAGIC, read_array
-from .delimiters import SEPARATORS, split_cells
-from .opening import File, display_name, first_lines, read_chunks, read_lines, read_text
+from .caviar import is_caviar, read_actions, running_as_walking
+from .delimiters import SEPARATORS, first_rows
+from .opening import File, display_name, id_from_name, read_head, read_lines, read_text, starts_with
+from .sequence_headers import find_table
 from .sequence_options import SequenceOptions
-from .sequence_tables import Roles, read_table, roles_in
-from .sequences import Target, group_targets, parse_lines
-from .tracks import TrackOptions
+from .sequences import Target, group_targets, is_json_lines, parse_lines
 
 # Fewer lines than this cannot show that they are the rows of a table, or the steps of a sequence.
 _FEWEST_ROWS = 4
@@ -22,7 +22,15 @@ _SNIFFED_ROWS = 50
 
 def holds_rows_of_steps(file: File, symbols: Container[str], options: SequenceOptions) -> bool:
     """Tell whether it is an array, an event log or a table of likelihoods, or is said to be."""
-    return bool(options.own or _is_array(file) or _table_roles(file, symbols, options))
+    return bool(
+        options.own or starts_with(file, MAGIC) or find_table(read_head(file), symbols, options)
+    )
+
+
+def starts_with_steps(head: str, symbols: Container[str]) -> bool:
+    """A spreadsheet of symbols, one sequence a row, has no header."""
+    start = re.match(r".{1,1000}(?=[,\s]|$)", head.lstrip())
+    return bool(start and all(is_known(e, symbols) for e in split_symbols(start[0], symbols)))
 
 
 def read_sequences(
@@ -47,104 +55,75 @@ def read_sequences(
 def _read(
     file: File, symbols: Collection[str], options: SequenceOptions, several: bool, is_whole: bool
 ) -> list[Target]:
-    name = display_name(file)
-    stem = PurePath(name.removesuffix(".gz")).stem
-    if _is_array(file):
+    name, head = display_name(file), read_head(file)
+    stem = id_from_name(name)
+    if starts_with(file, MAGIC):
         found = read_array(file, options.names)
         ids = [f"{stem}:{at}" if found[1:] else stem for at in range(1, len(found) + 1)]
         return [Target(id, {None: steps}) for id, steps in zip(ids, found, strict=True)]
+    if is_caviar(head):
+        return _people(file, symbols, f"{stem}:" * several)
     if options.lines == "steps":
         steps: list[Step] = [text.strip() for _, text in read_lines(file)]
         if not steps:
             raise InputError(f"{name} is empty: give one symbol a line")
         return [Target(stem, {None: steps})]
-    if roles := _table_roles(file, symbols, options):
-        from .tracks.delimited import read_delimited
+    if table := find_table(head, symbols, options):
+        from .sequence_tables import read_table
+        from .tracks.delimited import as_table
 
-        named = TrackOptions({"id": roles.activity or roles.likelihoods[0]})
-        return read_table(read_delimited(read_text(file), name, named), roles, options, stem)
+        layout, roles = table
+        cells = as_table(read_text(file), name, layout, has_numbers=not roles.activity)
+        return read_table(cells, roles, options, stem)
     if options.case or options.activity or options.names:
         raise InputError(
-            f"{name}: its first line does not name the columns of steps. Give a header, and "
-            f"{option('activity')} or {option('symbols')} with names from it"
+            f"{name}: no header names the columns of steps. Give {option('activity')} or "
+            f"{option('symbols')} names that are in it. The file begins {head.strip()[:80]!r}"
         )
-    lines = list(parse_lines(read_lines(file), file, symbols))
-    if (
-        not options.lines
-        and len(lines) >= _FEWEST_ROWS
-        and not _first_rows(file)[0].lstrip().startswith("{")
-    ):
-        if is_whole:
-            _refuse_a_table(file, symbols)
+    texts, is_json = read_lines(file), is_json_lines(file, head)
+    if not (is_whole or is_json):  # With no symbols to go by, every comma divides two.
+        texts = ((number, text.replace(",", " ")) for number, text in texts)
+    lines = list(parse_lines(texts, file, symbols))
+    if not (options.lines or is_json) and len(lines) >= _FEWEST_ROWS:
+        _refuse_a_table(head, name, symbols, is_whole)
         if all(len(line.steps) == 1 for line in lines):
             warn(
-                f"each line of {name} is read as a sequence of one step: if they are one sequence, "
-                f"give {option('lines', 'steps')}, and else {option('lines', 'sequences')}"
+                f"each line of {name} is read as a sequence of one step. If the lines are one "
+                f"sequence, give {option('lines', 'steps')}, and if not, {option('lines', 'sequences')}"
             )
     if several:
         lines = [replace(e, id=f"{stem}:{e.number}") if e.anonymous else e for e in lines]
     return group_targets(lines, file)
 
 
-def _is_array(file: File) -> bool:
-    with suppress(InputError):
-        return next(read_chunks(file), b"").startswith(MAGIC)
-    return False
+def _people(file: File, symbols: Container[str], prefix: str) -> list[Target]:
+    people = []
+    for person, own in read_actions(file).items():
+        actions = own if "ru" in symbols else running_as_walking(own)
+        frames = [(each.start, each.stop) for each in actions]
+        people.append(Target(prefix + person, {None: [e.symbol for e in actions]}, frames=frames))
+    return people
 
 
-def _first_rows(file: File) -> list[str]:
-    with suppress(InputError):  # The file's own reader says what is wrong with it.
-        return [text.strip() for text in first_lines(file, _SNIFFED_ROWS)]
-    return []
+def _refuse_a_table(head: str, name: str, symbols: Container[str], is_whole: bool) -> None:
+    """A table has rows of one width, a header with no symbol, and a column with none.
 
-
-def _grids(file: File, separators: str = SEPARATORS) -> Iterator[list[list[str]]]:
-    """Yield the first rows' cells, for each of these delimiters that splits the first two alike."""
-    if len(rows := _first_rows(file)) > 1 and not rows[0].startswith("{"):
-        for separator in separators:
-            if separator in rows[0]:
-                grid = [split_cells(row, separator) for row in rows]
-                yield from [grid] * (len(grid[0]) == len(grid[1]) > 1)
-
-
-def _table_roles(file: File, symbols: Container[str], options: SequenceOptions) -> Roles | None:
-    # With no symbols to go by, words between spaces are steps and not a header.
-    separators = SEPARATORS if symbols or options.own else SEPARATORS.strip(" ")
-    for header, first, *_ in () if options.lines else _grids(file, separators):
-        if not (roles := roles_in(header, symbols, options)):
-            continue
-        cells = {name.casefold(): cell for name, cell in zip(header, first, strict=True)}
-        own = [cells.get(name.casefold()) for name in roles.likelihoods or [roles.activity or ""]]
-        if options.own and None not in own:
-            return roles
-        # Lines of symbols can look like a header, but then the next holds symbols and no numbers.
-        if roles.likelihoods and all(e and e not in symbols and _is_number(e) for e in own):
-            return roles
-        if roles.activity and not options.own and not any(each in symbols for each in header):
-            return roles
-    return None
-
-
-def _is_number(cell: str) -> bool:
-    with suppress(ValueError):
-        return float(cell) is not None
-    return False
-
-
-def _refuse_a_table(file: File, symbols: Container[str]) -> None:
-    """A table has rows of one width, a header with no symbol, and a column with none."""
-    for grid in _grids(file):
-        if len(set(map(len, grid))) == 1:
-            known = [[_is_known(cell, symbols) for cell in row] for row in grid]
+    If the symbols are not known, it is enough that the rows have one width and a delimiter.
+    """
+    for separator in SEPARATORS if is_whole else SEPARATORS.strip(" "):
+        grid = [cells for _, cells in islice(first_rows(head, separator), _SNIFFED_ROWS)][:-1]
+        if len(grid) > 1 and len(set(map(len, grid))) == 1 and len(grid[0]) > 1:
+            known = [[is_known(cell, symbols) for cell in row] for row in grid]
             in_columns = [any(column) for column in zip(*known, strict=True)]
-            if any(in_columns) and not all(in_columns) and not any(known[0]):
+            if not is_whole or (any(in_columns) and not all(in_columns) and not any(known[0])):
                 raise InputError(
-                    f"{display_name(file)} is a table, and not one sequence a line. If it is an "
-                    f"event log, give {option('case', 'COLUMN')} and {option('activity', 'COLUMN')}"
+                    f"{name} is a table. If it is an event log, give {option('case', 'COLUMN')} and "
+                    f"{option('activity', 'COLUMN')}. If each row is a sequence, with no header, "
+                    f"give {option('lines', 'sequences')}"
                 )
 
 
-def _is_known(step: Step, symbols: Container[str]) -> bool:
+def is_known(step: Step, symbols: Container[str]) -> bool:
     if isinstance(step, str):
         return step in symbols or any(each in symbols for each in step.split(CHANNEL_JOINT))
     return step is not None and any(each in symbols for each in step)
@@ -165,7 +144,7 @@ def _require_a_symbol(targets: list[Target], symbols: Collection[str], name: str
     first = None
     for own in (own for each in targets for own in each.sensors.values()):
         for step in own:  # type: ignore[union-attr]
-            if _is_known(step, symbols):
+            if is_known(step, symbols):
                 return
             first = first or step
     if first:

@@ -9,9 +9,9 @@ from typing import Any
 
 from ..runtime.alphabet import Step, Steps, split_symbols
 from ..runtime.errors import InputError, warn
-from .opening import File, display_name
+from .opening import File, display_name, unpacked_path
 
-_JSON_SUFFIX = re.compile(r"\.(jsonl|ndjson|json)(\.gz)?$", re.IGNORECASE)
+_JSON_SUFFIXES = (".jsonl", ".ndjson", ".json")
 _JSON_START = re.compile(r'\s*\{\s*"')
 _EXAMPLE = '{"id": "p1", "symbols": ["a", null, {"a": 0.7, "e": 0.3}]}'
 
@@ -40,23 +40,28 @@ class Target:
     label: str | None = None
     # Why it has no steps worth parsing, if so.
     reason: str | None = None
+    # For CAVIAR's actions, each step's first and last frame.
+    frames: list[tuple[int, int]] | None = None
 
     @property
     def length(self) -> int:
         return max(map(len, self.sensors.values()), default=0)
 
 
+def is_json_lines(file: File, text: str) -> bool:
+    """The file's name says so, or else the start of its text."""
+    suffix = unpacked_path(display_name(file)).suffix.lower()
+    return suffix in _JSON_SUFFIXES or bool(_JSON_START.match(text))
+
+
 def parse_lines(
     lines: Iterable[tuple[int, str]], source: File, symbols: Container[str], live: bool = False
 ) -> Iterator[Line]:
-    """The file's name, or else its first line, says whether it is JSON Lines.
-
-    A bad line is an error or, if the input is `live`, is skipped with a warning.
-    """
-    is_json = True if _JSON_SUFFIX.search(display_name(source)) else None
+    """A bad line is an error or, if the input is `live`, is skipped with a warning."""
+    is_json = None
     for number, text in lines:
         if is_json is None:
-            is_json = bool(_JSON_START.match(text))
+            is_json = is_json_lines(source, text)
         if not is_json:
             yield Line(number, number, [*split_symbols(text, symbols)])
             continue

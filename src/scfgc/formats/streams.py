@@ -1,73 +1,82 @@
-"""The input of `activities`: streams of steps from symbol files or CAVIAR, whole or live."""
+"""An input that is still being written: what it holds, and its sequences a line at a time."""
 
 import re
-from collections.abc import Callable, Collection, Container, Iterator, Sequence
-from dataclasses import dataclass
-from itertools import chain
+from collections.abc import Collection, Container, Iterator
+from itertools import chain, islice
 
+from ..runtime.alphabet import split_symbols
 from ..runtime.errors import InputError, option
-from .caviar import read_actions, running_as_walking
-from .opening import File, display_name, read_head, read_lines, rereadable
-from .results import Record
-from .sequence_files import read_sequences
+from .delimiters import NUMBER
+from .opening import File, Held, display_name, id_from_name, read_lines, unpacked_path
+from .sequence_files import is_known, read_sequences
+from .sequence_headers import find_table
 from .sequence_options import SequenceOptions
-from .sequences import Id, Target, parse_lines
+from .sequences import Line, is_json_lines, parse_lines
+from .tracks.sniffing import WHOLE_SUFFIXES, XML_START, looks_like_tracks
 
-_XML = re.compile(r"\s*<(\?xml|!|dataset)")
+Lines = Iterator[tuple[int, str]]
 
-
-@dataclass(slots=True)
-class Piece(Target):
-    """Some steps of one stream."""
-
-    # For CAVIAR, each step's first and last frame.
-    frames: list[tuple[int, int]] | None = None
-    ends: bool = True
-    # For positions: each step's start as the input writes times, and the keys of a run of steps.
-    times: Sequence[str | int | float] | None = None
-    extent: Callable[[int, int], Record] | None = None
+_MOST_HEAD_LINES = 10
+_BINARY_START = re.compile(".NUMPY|PAR1")
 
 
-def read_streams(source: File, symbols: Collection[str]) -> list[Piece]:
-    """Read each stream whole."""
-    if not _XML.match(read_head(source := rereadable(source))):
-        targets = read_sequences([source], symbols, SequenceOptions())
-        return [Piece(target.id, target.sensors) for target in targets]
-    pieces = []
-    for person, own in read_actions(source).items():
-        actions = own if "ru" in symbols else running_as_walking(own)
-        frames = [(each.start, each.stop) for each in actions]
-        pieces.append(Piece(person, {None: [each.symbol for each in actions]}, frames=frames))
-    return pieces
+def peek(file: File, symbols: Container[str], options: SequenceOptions) -> tuple[Held, Lines]:
+    """Wait for enough lines to tell what the input holds. Return those, and then all the lines."""
+    name, lines = display_name(file), read_lines(file, live=True)
+    whole = InputError(f"{name} is of a kind that is read whole: leave out {option('live')}")
+    if unpacked_path(name).suffix.lower() in WHOLE_SUFFIXES:
+        raise whole
+    seen, text = [], ""
+    for number, line in islice(lines, _MOST_HEAD_LINES):
+        seen.append((number, line))
+        if XML_START.match(text := text + line) or _BINARY_START.match(text):
+            raise whole
+        if (
+            options.lines
+            or is_json_lines(file, text)
+            or _is_data(line, symbols, may_be_header=len(seen) == 1)
+            or find_table(text, symbols, options)
+            or looks_like_tracks(Held(name, text.encode()), by_name=False)
+        ):
+            break
+    return Held(name, text.encode()), chain(seen, lines)
 
 
-def read_live(
-    source: File, lines: Iterator[tuple[int, str]], symbols: Container[str]
-) -> Iterator[Piece]:
-    """Yield each line as it arrives. Lines append by id, and those without one are one stream."""
-    first, lines = _with_first(lines)
-    if _XML.match(first):
-        raise InputError(
-            f"{display_name(source)} is XML, which is read whole: leave out {option('live')}"
-        )
-    sensors: dict[Id, str | None] = {}
-    for line in parse_lines(lines, source, symbols, live=True):
-        identity = 1 if line.anonymous else line.id
-        if line.steps and sensors.setdefault(identity, line.sensor) != line.sensor:
-            raise InputError(
-                f"{display_name(source)}:{line.number}: id {identity!r} has a second sensor, "
-                f"and a live stream takes one: give each its own id, or leave out {option('live')}"
-            )
-        if line.end:
-            sensors.pop(identity, None)
-        yield Piece(identity, {None: line.steps}, ends=line.end)
+def _is_data(line: str, symbols: Container[str], may_be_header: bool) -> bool:
+    """Tell whether it is mostly symbols or numbers, as titles are not."""
+    words = split_symbols(re.sub("[;|]", " ", line), symbols)
+    known = [word for word in words if is_known(word, symbols)]
+    if may_be_header and len(set(known)) == len(known) > 1 and re.search("[,;|\t]", line):
+        return False  # The next line will show whether these symbols head their likelihoods.
+    cells = re.split(r"[,;|\s]+", line.strip())
+    return 2 * len(known) > len(words) or 2 * sum(bool(NUMBER.match(e)) for e in cells) > len(cells)
 
 
-def peek(source: File, live: bool = False) -> tuple[str, Iterator[tuple[int, str]]]:
-    """Return the first line, and all the lines."""
-    return _with_first(read_lines(source, live))
+def follow_sequences(
+    head: Held, lines: Lines, symbols: Collection[str], options: SequenceOptions
+) -> Iterator[Line]:
+    """Yield each line's steps as it arrives. `head` and `lines` are as `peek` gives them."""
+    text = head.content.decode()
+    if options.lines == "steps":
+        id = id_from_name(head.name)
+        yield from (Line(at, id, [line.strip()], anonymous=False) for at, line in lines)
+        yield Line(0, id, [], end=True, anonymous=False)
+    elif table := find_table(text, symbols, options):
+        from .sequence_tables import StepReader
+
+        yield from StepReader(head.name, *table, options).follow(lines)
+    else:
+        if not options.lines and (options.own or not is_json_lines(head, text)):
+            read_sequences([head], symbols, options)  # It refuses what is not symbol text.
+        lines = lines if options.lines else _with_no_likelihoods(lines, head, symbols)
+        yield from parse_lines(lines, head, symbols, live=True)
 
 
-def _with_first(lines: Iterator[tuple[int, str]]) -> tuple[str, Iterator[tuple[int, str]]]:
-    first = next(lines, None)
-    return (first[1], chain([first], lines)) if first else ("", lines)
+def _with_no_likelihoods(lines: Lines, head: Held, symbols: Container[str]) -> Lines:
+    """A header with spaces between its symbols was taken for a sequence, as that cannot wait."""
+    text = ""
+    for number, line in islice(lines, 2):
+        if find_table(text := text + line, symbols, SequenceOptions()):
+            raise InputError(f"{head.name} is a table of likelihoods: give {option('symbols')}")
+        yield number, line
+    yield from lines

@@ -9,11 +9,11 @@ from typing import Generic, TypeVar
 
 import numpy as np
 
-from ..formats.opening import File, display_name
-from ..formats.sequences import Id, parse_lines
-from ..formats.streams import peek
+from ..formats.opening import File
+from ..formats.sequence_options import SequenceOptions
+from ..formats.sequences import Id, Line
+from ..formats.streams import follow_sequences, peek
 from ..formats.tracks import AS_SAVED, TrackOptions
-from ..formats.tracks.sniffing import starts_table
 from ..formats.tracks.track import Clock, Fix
 from ..runtime.alphabet import Observations
 from ..runtime.errors import InputError, option, warn
@@ -24,9 +24,7 @@ from ..tracking.cutting import Stepping, Steps
 from ..tracking.live import Follower
 from ..tracking.ring import Ring
 from .silences import Silences
-from .targets import options_for
-
-_READ_WHOLE = (".igc", ".gpx", ".geojson", ".parquet", ".pq", ".xml")
+from .targets import holds_sequences, options_for
 
 Result = TypeVar("Result")
 
@@ -41,7 +39,7 @@ class Arrivals(ABC, Generic[Result]):
         self._rows = count(1)
 
     @abstractmethod
-    def _follow_symbols(self, file: File, lines: Iterator[tuple[int, str]]) -> Iterator[Result]:
+    def _follow_symbols(self, name: str, lines: Iterator[Line]) -> Iterator[Result]:
         """Read the lines of an input that does not hold positions."""
 
     @abstractmethod
@@ -98,27 +96,27 @@ class Arrivals(ABC, Generic[Result]):
         return results
 
     def follow(self, file: File, options: TrackOptions = AS_SAVED) -> Iterator[Result]:
-        """Read a file or a pipe of symbols, JSON Lines or positions, as it is being written.
+        """Read a file or a pipe of sequences or positions, as it is being written.
 
         Targets that are given as positions finish when it ends.
         """
-        if (name := display_name(file)).lower().removesuffix(".gz").endswith(_READ_WHOLE):
-            raise InputError(
-                f"{name} is read whole, and only CSV or TSV positions as they arrive: leave out {option('live')}"
-            )
-        first, lines = peek(file, live=True)
-        if first and (
-            options.given or self._stepping.step or self._stepping.every or starts_table(first)
-        ):
-            from ..formats.tracks.arriving import read_arriving
+        said, alphabet = SequenceOptions.of(options), self.models.alphabet
+        head, lines = peek(file, alphabet.index, said)
+        if not head.content:
+            return
+        if holds_sequences(head, self.models, alphabet, said, self._stepping):
+            steps = follow_sequences(head, lines, alphabet.index, said)
+            yield from self._follow_symbols(head.name, steps)
+            return
+        from ..formats.tracks.arriving import FixReader
+        from ..formats.tracks.delimited import positions_layout
 
-            options = options_for(self.models, options)
-            for fix in read_arriving(next(lines)[1], lines, name, options):
-                yield from self._add_fix(fix)
-            while self._followers:
-                yield from self.finish(next(iter(self._followers)))
-        else:
-            yield from self._follow_symbols(file, lines)
+        options = options_for(self.models, options)
+        layout = positions_layout(head.content.decode(), head.name, options)
+        for fix in FixReader(head.name, layout, options).follow(lines):
+            yield from self._add_fix(fix)
+        while self._followers:
+            yield from self.finish(next(iter(self._followers)))
 
     @cached_property
     def _ring(self) -> Ring:
@@ -174,12 +172,12 @@ class TargetsByLine(Arrivals[Result]):
     def _drop(self, id: Id) -> list[Result]:
         """Release a target that has no id, and so can get no more steps."""
 
-    def _follow_symbols(self, file: File, lines: Iterator[tuple[int, str]]) -> Iterator[Result]:
-        for line in parse_lines(lines, file, self.models.alphabet.index, live=True):
+    def _follow_symbols(self, name: str, lines: Iterator[Line]) -> Iterator[Result]:
+        for line in lines:
             try:
                 yield from self.add_steps(line.id, line.steps, line.sensor)
             except InputError as error:
-                warn(f"skipped {display_name(file)}:{line.number}: {error.template}")
+                warn(f"skipped {name}:{line.number}: {error.template}")
             if line.end:
                 yield from self.finish(line.id)
             elif line.anonymous:

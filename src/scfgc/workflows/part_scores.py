@@ -10,7 +10,7 @@ import numpy as np
 
 from ..activity.scoring import Score, with_owners
 from ..compiler.loading import Location
-from ..formats.intervals import Interval, read_timed_intervals, spelt_like
+from ..formats.intervals import Interval, read_intervals, spelt_like
 from ..formats.tracks import Track
 from ..runtime.errors import InputError, counted, option, warn
 from ..runtime.tables import Floats
@@ -52,7 +52,7 @@ def has_true_parts(parts: Parts) -> bool:
 def score_parts(parts: Parts, labels: Location | Iterable[Interval] | None = None) -> PartScores:
     """Score against the input's `part` column, or else against intervals or a file of them."""
     if isinstance(labels, str | os.PathLike):
-        labels = read_timed_intervals(labels, parts.names)
+        labels = read_intervals(labels, parts.names, timed=True)
     names = list(parts.names)
     pairs = [*(_by_column(parts, names) if labels is None else _by_intervals(parts, labels))]
     if not any((true != NO_PART).any() for true, _ in pairs):

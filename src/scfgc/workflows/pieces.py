@@ -1,16 +1,15 @@
 """The input of `activities`: streams of symbols or, if the grammar can read them, of positions."""
 
 from collections import Counter
-from collections.abc import Iterator
-from dataclasses import replace
-from typing import Any
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
 
 from ..activity.recogniser import Recogniser
-from ..formats.opening import File, display_name, unpacked_path
-from ..formats.sequences import Id
-from ..formats.streams import Piece, peek, read_live, read_streams
+from ..formats.opening import File
+from ..formats.results import Record
+from ..formats.sequences import Id, Line, Target
 from ..formats.tracks import TrackOptions
-from ..formats.tracks.reading import is_file_list
+from ..runtime.errors import InputError, option
 from ..runtime.models import ModelSet
 from ..tracking.cutting import Stepping, Steps
 from ..tracking.live import Follower
@@ -18,24 +17,24 @@ from .arrivals import Arrivals
 from .segmented import timeline_of
 from .targets import Source, read_targets
 
-# CAVIAR's files hold actions as well as positions. A grammar with this one wants the actions.
-_WALKING = "wa"
+
+@dataclass(slots=True)
+class Piece(Target):
+    """Some steps of one stream."""
+
+    ends: bool = True
+    # For positions: each step's start as the input writes times, and the keys of a run of steps.
+    times: Sequence[str | int | float] | None = None
+    extent: Callable[[int, int], Record] | None = None
 
 
 def read_pieces(
     recogniser: Recogniser, source: Source, options: TrackOptions, stepping: Stepping
 ) -> list[Piece]:
     """Read each stream whole."""
-    files: Any = source if is_file_list(source) else [source]
-    if is_file_list(files) and not _may_be_positions(recogniser, files[0], options, stepping):
-        return [
-            replace(piece, id=f"{unpacked_path(file).stem}/{piece.id}") if files[1:] else piece
-            for file in files
-            for piece in read_streams(file, recogniser.sensor_model.alphabet.index)
-        ]
     pieces = []
     for target in read_targets(_as_set(recogniser), source, options, stepping):
-        pieces.append(piece := Piece(target.id, target.sensors, reason=target.reason))
+        pieces.append(piece := Piece(target.id, target.sensors, None, target.reason, target.frames))
         if (timeline := timeline_of(target)) and not target.reason:
             piece.times = [*map(timeline.time_at, range(target.length))]
             piece.extent = timeline.extent
@@ -46,22 +45,11 @@ def follow_pieces(
     recogniser: Recogniser, source: File, options: TrackOptions, stepping: Stepping
 ) -> Iterator[Piece]:
     """Yield steps as they arrive."""
-    if _may_be_positions(recogniser, source, options, stepping):
-        return _ArrivingPieces(_as_set(recogniser), stepping).follow(source, options)
-    return read_live(source, peek(source, live=True)[1], recogniser.sensor_model.alphabet.index)
+    return _ArrivingPieces(_as_set(recogniser), stepping).follow(source, options)
 
 
 def _as_set(recogniser: Recogniser) -> ModelSet:
     return ModelSet({"activities": recogniser.sensor_model})
-
-
-def _may_be_positions(
-    recogniser: Recogniser, source: File, options: TrackOptions, stepping: Stepping
-) -> bool:
-    tables, name = recogniser.sensor_model.tables, display_name(source).lower()
-    has_actions = _WALKING in recogniser.symbols and name.endswith((".xml", ".xml.gz"))
-    asked = options.given or stepping.step or stepping.every
-    return bool(asked or ((tables.directions or tables.measures) and not has_actions))
 
 
 class _ArrivingPieces(Arrivals[Piece]):
@@ -69,8 +57,19 @@ class _ArrivingPieces(Arrivals[Piece]):
         super().__init__(models, stepping, idle=None)
         self._lengths = Counter[Id]()
 
-    def _follow_symbols(self, file: File, lines: Iterator[tuple[int, str]]) -> Iterator[Piece]:
-        return read_live(file, lines, self.models.alphabet.index)
+    def _follow_symbols(self, name: str, lines: Iterator[Line]) -> Iterator[Piece]:
+        """Lines append by id, and those without one are one stream."""
+        sensors: dict[Id, str | None] = {}
+        for line in lines:
+            id = 1 if line.anonymous else line.id
+            if line.steps and sensors.setdefault(id, line.sensor) != line.sensor:
+                raise InputError(
+                    f"{name}:{line.number}: id {id!r} has a second sensor, and a live stream "
+                    f"takes one: give each its own id, or leave out {option('live')}"
+                )
+            if line.end:
+                sensors.pop(id, None)
+            yield Piece(id, {None: line.steps}, ends=line.end)
 
     def _parse(self, follower: Follower, steps: Steps) -> list[Piece]:
         self._lengths[follower.id] += len(steps.unseen)

@@ -13,13 +13,12 @@ from ..activity.recogniser import Recogniser
 from ..compiler.loading import GrammarLike
 from ..formats.results import Record, Results, as_it_is
 from ..formats.sequences import Id
-from ..formats.streams import Piece
 from ..formats.tracks import AS_SAVED, TrackOptions
 from ..runtime.alphabet import Likelihoods, brief
 from ..runtime.errors import InputError, counted, option, warn
 from ..segmenting.parts import Part, in_steps
 from ..tracking.cutting import Stepping
-from .pieces import read_pieces
+from .pieces import Piece, read_pieces
 from .targets import Source, StepOptions
 
 _MOST_FOREIGN = 20

@@ -3,20 +3,19 @@
 import os
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from pathlib import Path
 from typing import Any, TypeAlias, TypedDict, Unpack
 
 from ..compiler.loading import ModelsLike, load_models
-from ..formats.opening import File, display_name, first_lines, rereadable
+from ..formats.caviar import is_caviar
+from ..formats.opening import File, display_name, files_in, read_head
 from ..formats.results import Record, Results
-from ..formats.sequence_files import holds_rows_of_steps, read_sequences
+from ..formats.sequence_files import holds_rows_of_steps, read_sequences, starts_with_steps
+from ..formats.sequence_headers import roles_in
 from ..formats.sequence_options import SequenceOptions
-from ..formats.sequence_tables import read_table, roles_in
 from ..formats.sequences import Target
 from ..formats.tracks import AS_SAVED, Track, TrackOptions, TrackSource, read_tracks
-from ..formats.tracks.reading import is_file_list
 from ..formats.tracks.sniffing import looks_like_tracks
-from ..runtime.alphabet import Symbols, column_names, split_symbols
+from ..runtime.alphabet import Symbols, column_names
 from ..runtime.errors import InputError, option
 from ..runtime.models import ModelSet
 from ..tracking.cutting import Stepping
@@ -25,6 +24,9 @@ from ..tracking.ring import Ring
 from ..tracking.tracklets import Tracklets, estimate_all
 
 Source: TypeAlias = "TrackSource | Target | Targets"
+
+# CAVIAR's files hold actions as well as positions. A grammar with this one wants the actions.
+_WALKING = "wa"
 
 
 class StepOptions(TypedDict, total=False):
@@ -99,24 +101,14 @@ def read_targets(
         return Targets(models, stepping, [Target(source.id, sensors, source.label)])
     given: Any = source
     said = SequenceOptions.of(options)
-    if files := _files_of(given):
-        given = files if files[1:] else files[0]
-        first, unusable = (
-            files[0],
-            ["step"] * bool(stepping.step) + ["every"] * bool(stepping.every),
-        )
-        in_rows = holds_rows_of_steps(first, symbols.index, said)
-        if in_rows or not (options.columns or _holds_positions(first, models, symbols)):
-            allowed = [*said.own, "columns", "time_format"] * in_rows
-            if unusable := [name for name in options.given if name not in allowed] + unusable:
-                raise InputError(
-                    f"{option(unusable[0])} is for positions, and {display_name(first)} reads as "
-                    f"symbols; if it has positions, give {option('columns')}"
-                )
+    if files := files_in(given):
+        given = files
+        if holds_sequences(files[0], models, symbols, said, stepping):
             return Targets(models, stepping, read_sequences(files, symbols.index, said, is_whole))
     elif (names := column_names(given)) and (
         roles := roles_in([*map(str, names)], symbols.index, said)
     ):
+        from ..formats.sequence_tables import read_table
         from ..formats.tracks.frames import from_memory
 
         found = read_table(from_memory(given), roles, said, "1")
@@ -124,10 +116,30 @@ def read_targets(
     return Targets(models, stepping, tracks=by_target(read_positions(models, given, options)))
 
 
-def _files_of(source: Any) -> list[File]:
-    """Return a path or a list of them, ready to be read twice. Any other source gives none."""
-    given = source if isinstance(source, list | tuple) else [source]
-    return list(map(rereadable, given)) if is_file_list(given) else []
+def holds_sequences(
+    file: File, models: ModelSet, symbols: Symbols, options: SequenceOptions, stepping: Stepping
+) -> bool:
+    """Tell sequences from positions. If it holds sequences, options for positions are refused."""
+    asked = options.given + ["step"] * bool(stepping.step) + ["every"] * bool(stepping.every)
+    if holds_rows_of_steps(file, symbols.index, options):
+        allowed = [*options.own, "columns", "time_format", "decimal_mark"]
+        asked = [name for name in asked if name not in allowed]
+    elif options.columns or _holds_positions(file, models, symbols, bool(asked)):
+        return False
+    if asked:
+        raise InputError(
+            f"{option(asked[0])} is for positions, and {display_name(file)} reads as symbols. "
+            f"If it has positions, give {option('columns', x='COLUMN', y='COLUMN')}"
+        )
+    return True
+
+
+def _holds_positions(file: File, models: ModelSet, symbols: Symbols, is_asked: bool) -> bool:
+    head = read_head(file)
+    can_read = any(each.tables.directions or each.tables.measures for each in models.values())
+    if is_caviar(head):
+        return is_asked or (can_read and _WALKING not in symbols.index)
+    return not starts_with_steps(head, symbols.index) and looks_like_tracks(file, by_name=can_read)
 
 
 def read_positions(
@@ -144,19 +156,6 @@ def options_for(models: ModelsLike, options: TrackOptions) -> TrackOptions:
         each.column for each in Ring.of(load_models(models).values()).measures if each.column
     )
     return replace(options, keep=tuple(dict.fromkeys([*options.keep, *measured])))
-
-
-def _holds_positions(file: File, models: ModelSet, symbols: Symbols) -> bool:
-    suffix = Path(display_name(file)).suffix.lower()
-    if suffix in (".csv", ".tsv"):
-        # A spreadsheet of symbols, one sequence a row, has no header.
-        [first] = first_lines(file, 1) or ["?"]
-        return not all(symbol in symbols.index for symbol in split_symbols(first, symbols.index))
-    # Symbols may be numbers, and only a grammar with a ring could take them for positions.
-    could_be = suffix not in ("", ".txt") or any(
-        each.tables.directions or each.tables.measures for each in models.values()
-    )
-    return could_be and looks_like_tracks(file)
 
 
 def tracklets(

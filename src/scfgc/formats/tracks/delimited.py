@@ -9,27 +9,41 @@ import polars as pl
 from ...runtime.errors import InputError
 from ..delimiters import HEAD_CHARACTERS, Layout, first_rows
 from .headerless import with_known_layout
-from .names import tiers
+from .names import likeliest
 from .options import TrackOptions
 from .sniffing import find_layout
 from .table import FEW, Table
 
 _SURPLUS = "surplus"  # one column more than the header has catches rows that are too long
 _PIECE = 1 << 22
-_VALUE = re.compile(r"[-+.−]*(\d|(nan|inf|infinity|n/?a|null)$)", re.IGNORECASE)
+# A number, or a whole position such as `POINT (1 2)` or `N46 30`.
+_VALUE = re.compile(r"[-+.−]*(\d|(nan|inf|infinity|n/?a|null)$)|[NSEW] ?\d|.*\d[ ,;]+-?\d", re.I)
 
 
 def read_delimited(text: str, name: str, options: TrackOptions) -> Table:
+    return of_positions(text, name, positions_layout(text, name, options), options)
+
+
+def positions_layout(text: str, name: str, options: TrackOptions) -> Layout:
     named = [c for c in map(str, options.columns.values()) if not c.isdigit() and c != "none"]
-    layout = find_layout(text, named)
-    if layout is None:
-        raise InputError(
-            f"{name}: no table of positions found. Give a text file with a header such as "
-            "id,time,x,y or id,time,lat,lon, or Parquet, GPX, GeoJSON, IGC or MOTChallenge text"
-        )
+    if layout := find_layout(text, named):
+        return layout
+    raise InputError(
+        f"{name}: no table of positions found. Give a text file with a header such as "
+        "id,time,x,y or id,time,lat,lon, or Parquet, GPX, GeoJSON, IGC or MOTChallenge text"
+    )
+
+
+def of_positions(text: str, name: str, layout: Layout, options: TrackOptions) -> Table:
+    table = as_table(text, name, layout)
+    return table if layout.header else with_known_layout(table, options)
+
+
+def as_table(text: str, name: str, layout: Layout, has_numbers: bool = True) -> Table:
+    """In a table that `has_numbers`, a first row with none is a row of units."""
     layout = _with_row_names(layout, text)
     cells = _cells(text, layout, name)
-    kept = _data_rows(cells)
+    kept = _data_rows(cells, has_numbers)
     too_long = cells.drop_in_place(_SURPLUS).filter(kept).str.strip_chars() != ""
 
     def place(index: int) -> str:
@@ -48,7 +62,7 @@ def read_delimited(text: str, name: str, options: TrackOptions) -> Table:
         message = f"more than {layout.width} cells. Quote values that hold {layout.separator!r}"
         raise table.error(message, too_long.arg_true()[0])
     table.skip(too_long, f"with more than {layout.width} cells")
-    return table if layout.header else with_known_layout(table, options)
+    return table
 
 
 def _with_row_names(layout: Layout, text: str) -> Layout:
@@ -59,7 +73,7 @@ def _with_row_names(layout: Layout, text: str) -> Layout:
         return layout
     firsts, is_quoted = [row[0] for _, row in rows], all(lines[at][0] == '"' for at, _ in rows)
     counts = firsts == [str(at + 1) for at in range(len(rows))]
-    is_clock = any(tiers("time", layout.header[:1]))
+    is_clock = likeliest("time", layout.header[:1])
     if not (len(set(firsts)) == len(rows) > 1 and (is_quoted or (counts and not is_clock))):
         return layout
     return layout._replace(header=["row name", *layout.header], width=layout.width + 1)
@@ -112,15 +126,14 @@ def _requoted(body: str, layout: Layout, name: str) -> str:
     return strict.getvalue()
 
 
-def _data_rows(cells: pl.DataFrame) -> pl.Series:
+def _data_rows(cells: pl.DataFrame, has_numbers: bool) -> pl.Series:
     """Every row but the blank ones and a row of units below the header."""
     filled = pl.any_horizontal(pl.all().str.strip_chars() != "").fill_null(False)
     kept = cells.select(filled).to_series()
-    if kept.sum() > 1:
+    if has_numbers and kept.sum() > 1:
         first = kept.arg_true()[0]
         words = [cell.strip() for cell in cells.row(first) if cell and cell.strip()]
-        if len(words) > 1 and not any(map(_VALUE.match, words)):
-            kept[first] = False
+        kept[first] = any(map(_VALUE.match, words))
     return kept
 
 

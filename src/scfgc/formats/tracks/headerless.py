@@ -58,7 +58,7 @@ def _drone_boxes(table: Table, numbers: pl.DataFrame) -> Table:
 
 
 def _boxes(table: Table, options: TrackOptions) -> Table:
-    if options.columns.keys() & {"x", "y", "lat", "lon"}:
+    if any(options.columns.get(axis, axis) != axis for axis in ("x", "y", "lat", "lon")):
         return table
     left, top, width, height = (finite_numbers(table, column, options) for column in "3456")
     feet = table.frame.with_columns(x=left + width / 2, y=top + height)

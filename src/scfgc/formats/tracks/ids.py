@@ -17,7 +17,7 @@ def find_id(table: Table, free: list[str], roles: dict[str, str | None]) -> str 
     sure, calls, vague, titles = tiers("id", free)
     vague = [name for name in vague if re.search(r"[\W_]id$|I[dD]$", name)]  # not "valid"
     ranked = [sure, calls, vague, titles]
-    counters = {name for name in sure + vague if _counts_rows(table, name)}
+    counters = {name for name in sure + vague if counts_rows(table, name)}
     for tier in ranked:
         candidates = [name for name in tier if name not in counters]
         if not candidates:
@@ -63,7 +63,7 @@ def _question_one_track(
         warn(f"{table.name}: read as one track. To be sure, give {fix}")
 
 
-def _counts_rows(table: Table, name: str) -> bool:
+def counts_rows(table: Table, name: str) -> bool:
     """Whether a column such as `id` or `message_id` has a new value in every row."""
     if key(name) in TRIP_NAMES.split() or not key(name).endswith("id"):
         return False

@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from ...runtime.errors import InputError, counted, warn
-from ..opening import unpacked_path
+from ..opening import id_from_name
 from .sniffing import IGC_FIX
 from .table import Table
 
@@ -16,9 +16,9 @@ _DAY = 86_400
 _NO_FIX = b"0000000N00000000EV"
 
 
-def read_igc(data: bytes, name: str) -> Table:
+def read_igc(text: str, name: str) -> Table:
     """Each B record is a fix. The flight is named by its file."""
-    data = b"\n".join(data.splitlines())
+    data = text.encode()
     lines = [line for line in re.findall(IGC_FIX.encode(), data, re.M) if _NO_FIX not in line]
     if not lines:
         raise InputError(f"{name}: no B record has a position. Give a log with satellite fixes")
@@ -45,7 +45,7 @@ def read_igc(data: bytes, name: str) -> Table:
     )
     columns = {"lat": degrees(7, 14), "lon": degrees(15, 23), "altitude": altitude}
     frame = pl.DataFrame(columns, nan_to_null=True).with_columns(
-        time=_moments(data, name, seconds), id=pl.lit(_stem(name))
+        time=_moments(data, name, seconds), id=pl.lit(id_from_name(name))
     )
     roles = {role: role for role in frame.columns}
     return Table(
@@ -65,7 +65,3 @@ def _moments(data: bytes, name: str, seconds: np.ndarray) -> pl.Series:
             f"{name}: its date, {day}{month}{year}, is not DDMMYY. Correct it"
         ) from None
     return pl.Series(midnight + seconds * 1000).dt.replace_time_zone("UTC")
-
-
-def _stem(name: str) -> str:
-    return "1" if name == "standard input" else unpacked_path(name).stem

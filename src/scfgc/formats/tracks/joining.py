@@ -6,7 +6,7 @@ from typing import NamedTuple
 import polars as pl
 
 from ...runtime.errors import InputError
-from ..opening import unpacked_path
+from ..opening import id_from_name
 from .track import Clock
 
 
@@ -28,12 +28,12 @@ def join(files: list[tuple[pl.DataFrame, Reading]]) -> tuple[pl.DataFrame, Readi
         return files[0]
     timed = [reading for points, reading in files if points["time"].count()]
     first = (timed or [files[0][1]])[0]
-    stems = Counter(unpacked_path(reading.name).stem for _, reading in files)
+    stems = Counter(id_from_name(reading.name) for _, reading in files)
     ids = Counter(each for points, _ in files for each in points["id"].unique())
     named = []
     for points, reading in files:
         _check_alike(first, reading, reading in timed)
-        stem = unpacked_path(reading.name).stem
+        stem = id_from_name(reading.name)
         title = stem if stems[stem] == 1 else reading.name
         own, is_dated = points["id"].unique().to_list(), (points["time"] > 1e8).any()
         if reading.local_ids and own == ["1"]:

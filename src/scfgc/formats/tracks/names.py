@@ -61,6 +61,17 @@ _PATTERNS = {
     "id": [f"{TRIP_NAMES} {TARGET_NAMES}", "callsign flight", ".+id", "name (vessel|ship)name"],
 }
 ROLES = tuple(_PATTERNS)
+# These two are for tables of steps, and have options of their own.
+_PATTERNS["case"] = [
+    "case(id|conceptname|name|key|no)?",
+    "(trace|sequence|session|video)(id)?",
+    "id",
+]
+_PATTERNS["activity"] = [
+    "activity(name)? conceptname",
+    "activityid",
+    "(action|event|task|symbol)(name|type)?",
+]
 
 
 def key(name: str) -> str:
@@ -74,6 +85,10 @@ def tiers(role: str, names: list[str]) -> list[list[str]]:
         [name for name in names if re.fullmatch(pattern.replace(" ", "|"), key(name))]
         for pattern in _PATTERNS[role]
     ]
+
+
+def likeliest(role: str, names: list[str]) -> str | None:
+    return next((name for tier in tiers(role, names) for name in tier), None)
 
 
 def mentions(role: str, names: list[str]) -> list[list[str]]:
@@ -96,7 +111,7 @@ def has_position(names: list[str]) -> bool:
 def is_per_point(name: str) -> bool:
     """A whole line's time or speed is not that of each of its points."""
     roles = ("time", "date", "speed", "course", "vx", "vy", "altitude")
-    return any(any(tiers(role, [name])) for role in roles)
+    return any(likeliest(role, [name]) for role in roles)
 
 
 def line_ids(frame: pl.DataFrame, numbers: pl.Series) -> pl.Series:

@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from ...runtime.errors import warn
-from .names import columns, has_axes, is_per_point, key, line_ids, tiers
+from .names import columns, has_axes, is_per_point, key, likeliest, line_ids
 from .options import TrackOptions
 from .table import FEW, Table
 from .values import finite_numbers, stripped
@@ -26,7 +26,7 @@ def with_axes(table: Table, options: TrackOptions) -> Table:
     if named := options.columns.get("position"):
         column = table.column_named("position", str(named))
     elif not (column or has_axes(table.frame.columns)):
-        column = next(iter(tiers("position", table.frame.columns)[0]), None)
+        column = likeliest("position", table.frame.columns)
     if column is None:
         return table
     if table.frame[column].dtype == pl.Struct or isinstance(table.frame[column].dtype, pl.List):

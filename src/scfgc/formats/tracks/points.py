@@ -3,7 +3,7 @@
 import numpy as np
 import polars as pl
 
-from ...runtime.errors import counted, warn
+from ...runtime.errors import warn
 from ...runtime.tables import Floats
 from .extras import read_extras
 from .geometry import east_north
@@ -14,8 +14,6 @@ from .table import FEW, Table
 from .times import read_times
 from .track import Clock
 from .values import finite_numbers, names, numbers, stripped
-
-_LISTED_ROWS = 5
 
 
 def read_points(
@@ -82,20 +80,10 @@ def _settle_untimed(table: Table, points: pl.DataFrame, placed: pl.Series) -> pl
 
 
 def _usable(table: Table, points: pl.DataFrame) -> pl.DataFrame:
-    """Say which rows are left out, each under its first reason, and count them for each track."""
+    """Leave out the rows that are skipped, and count them for each track."""
     if not table.skips:
         return points
-    skipped, messages = pl.repeat(False, len(points), eager=True), []
-    for rows, reason in table.skips:
-        if len(fresh := (rows & ~skipped).arg_true()):
-            places = ", ".join(map(table.place, fresh.head(_LISTED_ROWS)))
-            more = " and more" * (len(fresh) > _LISTED_ROWS)
-            messages.append(f"skipped {counted(len(fresh), 'row')} {reason} ({places}{more})")
-        skipped |= rows
-    if skipped.all():
-        raise table.error(f"no row has a whole position. Check the columns, or give {columns()}")
-    for message in messages:
-        warn(f"{table.name}: {message}")
+    skipped = table.left_out(f"no row has a whole position. Check the columns, or give {columns()}")
     points = points.with_columns(skipped=skipped)
     return points.with_columns(pl.col("skipped").sum().over("id", "sensor")).filter(~skipped)
 

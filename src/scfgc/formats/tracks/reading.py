@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-import os
 import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Protocol, TypeAlias
 
 from ...runtime.errors import InputError, option
-from ..opening import File, decode, display_name, read_bytes, read_head
+from ..opening import File, Held, decode, display_name, files_in, is_folder, read_bytes, read_head
 from ..results import Record, Results
 from .options import AS_SAVED, TrackOptions
 from .sniffing import PARQUET_MAGIC, is_igc
@@ -43,15 +42,9 @@ def read_tracks(source: TrackSource, options: TrackOptions = AS_SAVED) -> Result
     given: Any = [source] if isinstance(source, Track) else source
     if isinstance(given, list | tuple) and all(isinstance(each, Track) for each in given):
         return Results(_as_read(given, options), _point_records)
-    files = given if is_file_list(given) else [given]
-    is_file = isinstance(files[0], str | os.PathLike | bytes)
-    tables = (_from_file(each, options) if is_file else frames.from_memory(each) for each in files)
+    files = files_in(given)
+    tables = (_from_file(each, options) for each in files) if files else [frames.from_memory(given)]
     return Results(assembly.assemble(tables, options), _point_records)
-
-
-def is_file_list(given: object) -> bool:
-    is_list = isinstance(given, list | tuple) and len(given) > 0
-    return is_list and all(isinstance(each, str | os.PathLike) for each in given)  # type: ignore[attr-defined]
 
 
 def _as_read(tracks: Sequence[Track], options: TrackOptions) -> Sequence[Track]:
@@ -79,20 +72,19 @@ def _from_file(file: File, options: TrackOptions) -> Table:
     from . import delimited, frames, geojson, igc, markup
 
     name = display_name(file)
-    if not isinstance(file, bytes) and os.path.isdir(file):  # noqa: PTH112 (Path.is_dir can raise)
-        return frames.read_parquet(frames.parquet_parts(Path(file)), name)
+    if is_folder(file):
+        return frames.read_parquet(frames.parquet_parts(Path(name)), name)
     data = read_bytes(file)
     if data.startswith(PARQUET_MAGIC):
         return frames.read_parquet(data, name)
-    head = read_head(data)
-    if re.match(r"\s*<[?!a-z]", head):  # XML names its own encoding.
+    if re.match(r"\s*<[?!a-z]", head := read_head(Held(name, data))):  # XML names its own encoding.
         return markup.read_xml(data, name)
-    if is_igc(head):
-        return igc.read_igc(data, name)
     text = decode(data, name)
     del data  # A large file's bytes need not wait beside its text.
     if not text or text.isspace():
         raise InputError(f"{name}: the file is empty. Give one with positions")
+    if is_igc(head):
+        return igc.read_igc(text, name)
     if re.match(r"\s*\{", text):
         return geojson.read_geojson(text, name)
     return delimited.read_delimited(text, name, options)

@@ -2,8 +2,9 @@
 
 import polars as pl
 
+from ...runtime.errors import option
 from .ids import find_id, fractional
-from .names import ROLES, Ranking, columns, has_axes, key, mentions, tiers
+from .names import ROLES, Ranking, columns, has_axes, key, likeliest, mentions, tiers
 from .options import TrackOptions
 from .table import Table
 
@@ -39,9 +40,7 @@ def find_roles(table: Table, options: TrackOptions) -> dict[str, str]:
     for role in ("time", "date", "sensor", "label"):
         recognise({role})
     # Few grammars ask for it, so a second column of heights must not stop a file.
-    roles.setdefault(
-        "altitude", next((n for tier in tiers("altitude", free()) for n in tier), None)
-    )
+    roles.setdefault("altitude", likeliest("altitude", free()))
     if "time" not in roles:
         typed = [name for name in free() if table.frame[name].dtype == pl.Datetime]
         roles["time"] = roles.pop("date", None) or (table.only("time", typed) if typed else None)
@@ -67,6 +66,8 @@ def _no_position(table: Table) -> str:
         return f"no row has a whole position. Fill in the columns, or name others with {columns()}"
     if not frame.columns or not all(name.isdigit() for name in frame.columns):
         fix = f"Give {columns(x='COLUMN', y='COLUMN')} or {columns(lat='COLUMN', lon='COLUMN')}"
+        if not any(fractional(table, c.name) for c in frame if c.dtype in (pl.String, pl.Float64)):
+            fix += f". If it is an event log, give {option('activity', 'COLUMN')}"
         return f"no positions found among the columns {table.listed}. {fix}"
     first = ", ".join(f"{name}: {str(frame[name][0]).strip()}" for name in frame.columns[:12])
     layouts = {2: ["x y"], 3: ["time x y"]}.get(frame.width, ["time id x y", "id time x y"])

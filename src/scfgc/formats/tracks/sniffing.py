@@ -1,45 +1,36 @@
 """What the first lines of a file say: whether it holds positions, and where its table starts."""
 
-import os
 import re
 from collections.abc import Callable, Collection
 from functools import partial
 from statistics import mode
 
-from ..delimiters import SEPARATORS, Layout, find_header, first_rows
-from ..opening import File, read_chunks, read_head, unpacked_path
+from ..delimiters import NUMBER, SEPARATORS, Layout, find_header, first_rows
+from ..opening import File, display_name, is_folder, read_head, starts_with, unpacked_path
 from .names import has_axes, has_position
 
 PARQUET_MAGIC = b"PAR1"
 IGC_FIX = r"^B\d{13}[NS]\d{8}[EW][AV][-\d]\d{4}[-\d]\d{4}"
-_NUMBER = re.compile(r"[-+]?(\d+([.,]\d*)?|\.\d+)([eE][-+]?\d+)?")
-_TRACK_SUFFIXES = {".csv", ".tsv", ".xlsx", ".parquet", ".pq", ".gpx", ".geojson", ".xml", ".igc"}
+XML_START = re.compile(r"\s*<(\?xml|!--|!DOCTYPE|gpx\b|dataset\b)")
+# Files of these kinds make sense only when they are complete.
+WHOLE_SUFFIXES = {".parquet", ".pq", ".gpx", ".geojson", ".xml", ".igc"}
+_TRACK_SUFFIXES = {".csv", ".tsv", ".xlsx", *WHOLE_SUFFIXES}
 
 
-def looks_like_tracks(source: File) -> bool:
-    """Tell position files from symbol text and JSON Lines. Pass standard input as its bytes."""
-    if not isinstance(source, bytes):
-        if unpacked_path(source).suffix.lower() in _TRACK_SUFFIXES:
-            return True
-        if not os.path.isfile(source):  # noqa: PTH113 (Path's own can raise)
-            return os.path.isdir(source)  # noqa: PTH112
-    if next(read_chunks(source), b"").startswith(PARQUET_MAGIC):
+def looks_like_tracks(file: File, by_name: bool = True) -> bool:
+    """Tell position files from symbol text and JSON Lines."""
+    if by_name and unpacked_path(display_name(file)).suffix.lower() in _TRACK_SUFFIXES:
         return True
-    text = read_head(source).strip()
-    if re.match(r"<(\?xml|!--|!DOCTYPE|gpx\b|dataset\b)", text) or is_igc(text):
+    if is_folder(file) or starts_with(file, PARQUET_MAGIC):
         return True
+    text = read_head(file).strip()
     if text.startswith("{"):
         return '"symbols"' not in text and bool(re.search(r'"(coordinates|features)"\s*:', text))
-    return _holds_positions(text)
+    return bool(XML_START.match(text)) or is_igc(text) or _holds_positions(text)
 
 
 def is_igc(head: str) -> bool:
     return bool(re.search(IGC_FIX, head, re.MULTILINE))
-
-
-def starts_table(line: str) -> bool:
-    layout = find_header(line, has_position)
-    return layout is not None and layout.separator != " " and not line.lstrip().startswith("{")
 
 
 def _holds_positions(text: str) -> bool:
@@ -47,7 +38,9 @@ def _holds_positions(text: str) -> bool:
     if layout is None:
         return False
     rows = [cells for line, cells in first_rows(text, layout.separator) if line >= layout.start]
-    numbers = [cell for row in rows for cell in row if _NUMBER.fullmatch(cell)]
+    numbers = [cell for row in rows for cell in row if NUMBER.fullmatch(cell)]
+    if not rows:
+        return layout.separator != " "
     if layout.header and has_position(layout.header):
         return any(re.search(r"\d", cell) for row in rows for cell in row)
     # Symbols may be whole numbers too, but they have no decimals and do not come as MOT's boxes.
@@ -61,7 +54,7 @@ def find_layout(text: str, named: Collection[str] = ()) -> Layout | None:
     wanted = {name.casefold() for name in named}
 
     def is_header(cells: list[str], has_place: Callable[[list[str]], bool]) -> bool:
-        if any(map(_NUMBER.fullmatch, cells)):
+        if any(map(NUMBER.fullmatch, cells)):
             return False
         return has_place(cells) or bool(wanted and wanted <= set(map(str.casefold, cells)))
 
@@ -71,7 +64,7 @@ def find_layout(text: str, named: Collection[str] = ()) -> Layout | None:
             return layout
     for separator in SEPARATORS:
         rows = list(first_rows(text, separator))
-        data = [row for row in rows if any(map(_NUMBER.match, row[1]))]  # dates count too
+        data = [row for row in rows if any(map(NUMBER.match, row[1]))]  # dates count too
         width = mode(len(cells) for _, cells in data) if data else 0
         if width > 1 and 2 * len(data) >= len(rows):
             start = next(line for line, cells in data if len(cells) == width)

@@ -7,11 +7,12 @@ from typing import Any
 
 import polars as pl
 
-from ...runtime.errors import InputError
-from .names import choices, columns
+from ...runtime.errors import InputError, counted, option, warn
+from .names import choices
 
 # More bad rows than this share point to a wrong column or format, not to slips.
 FEW = 0.1
+_LISTED_ROWS = 5
 
 
 @dataclass(frozen=True)
@@ -62,6 +63,21 @@ class Table:
         if rows.any():
             self.skips.append((rows.fill_null(False), reason))
 
+    def left_out(self, if_all: str) -> pl.Series:
+        """Return the rows that are skipped, and name each in a warning, under its first reason."""
+        skipped, messages = pl.repeat(False, len(self.frame), eager=True), []
+        for rows, reason in self.skips:
+            if len(fresh := (rows & ~skipped).arg_true()):
+                places = ", ".join(map(self.place, fresh.head(_LISTED_ROWS)))
+                more = " and more" * (len(fresh) > _LISTED_ROWS)
+                messages.append(f"skipped {counted(len(fresh), 'row')} {reason} ({places}{more})")
+            skipped |= rows
+        if skipped.all():
+            raise self.error(if_all)
+        for message in messages:
+            warn(f"{self.name}: {message}")
+        return skipped
+
     def _quoted(self, bad: pl.Series, column: str, problem: str) -> str:
         value = self.frame[column][bad.arg_true()[0]]
         shown = "an empty cell" if value is None else repr(str(value)[:60])
@@ -74,7 +90,7 @@ class Table:
             raise self.error(f"{which} could each be the {role}. Give {choices(role, candidates)}")
         return candidates[0]
 
-    def column_named(self, role: str, name: str) -> str | None:
+    def column_named(self, role: str, name: str, given_as: str = "columns") -> str | None:
         """The column that the user means by a header, a number or `none`."""
         headers = self.frame.columns
         alike = [header for header in headers if header.casefold() == name.casefold()]
@@ -84,7 +100,7 @@ class Table:
             return headers[int(name) - 1]
         if name != "none":
             raise self.error(
-                f"no column {name!r} for {role}. Give {columns()} one of {self.listed}"
+                f"no column {name!r} for {role}. Give {option(given_as)} one of {self.listed}"
             )
         return None
 
