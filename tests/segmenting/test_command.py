@@ -8,6 +8,7 @@ from distributed import LocalCluster
 from support import drawn_shapes as drawn
 
 import scfgc
+from scfgc.workflows.targets import Target
 
 SOARING = """
 %every 2s
@@ -279,3 +280,15 @@ def test_smoothed_symbols_as_parts():
         ("LB", 4, 5),
         ("BI", 6, 6),
     ]
+
+
+@pytest.mark.parametrize("more", ["", "%terminals a b c d\n%measure turn: left < 0 < right\n"])
+def test_a_gap_does_not_go_to_the_name_with_the_likeliest_symbol(more):
+    parser = scfgc.compile(
+        more + "Day -> Go (Stay Go)*\nGo -> (a | b | c)+@0.9\nStay -> (d [0.99] | a)+@0.9"
+    )
+    steps = ["a", "b", *[None] * 40, "c"]
+    live = scfgc.LiveSegmenter(parser)
+    assert [each.part for each in live.add_steps(1, steps) + live.finish(1)] == ["Go"]
+    assert [each.part for each in scfgc.segment(parser, Target(1, {None: steps}))] == ["Go"]
+    assert "Stay" in str(parser.best_tree(steps))

@@ -10,14 +10,16 @@ from numpy.typing import NDArray
 
 from .alphabet import LOG_FAINTEST, Alphabet, Likelihoods, SparseMap, Steps, column_names
 from .errors import InputError
-from .kernels.arithmetic import PLAIN, Arithmetic, Numbers
-from .tables import Floats, Integers, Tables
+from .kernels.arithmetic import BEST, PLAIN, Arithmetic, Numbers
+from .tables import Flags, Floats, Integers, Tables
 
 Item = TypeVar("Item")
 
 _BATCH_CELLS = 1 << 20
 # The most that is kept for steps such as `left&lift`. Any others are read as soft steps.
 _JOINED_CELLS = 1 << 22
+# Likelihoods within this ratio of each other differ only by rounding.
+_SAME = 1e-12
 
 
 class Evidence(NamedTuple):
@@ -122,6 +124,9 @@ class Encoder:
     def __init__(self, tables: Tables, alphabet: Alphabet) -> None:
         self.alphabet = alphabet
         self.foreign = len(alphabet.symbols)
+        # Whether a best path gives a step that tells nothing all of a scan's weight, and not only
+        # that of its likeliest terminal. Set it before anything is encoded.
+        self.sums_unseen = False
         scans, terminals, weights = *tables.choices[:, :2].T, tables.choice_weights
         count = int(scans[-1]) + 1 if len(scans) else 0
         self.choice_starts = np.searchsorted(scans, np.arange(count + 1))
@@ -179,9 +184,9 @@ class Encoder:
 
     def rows(self, evidence: Evidence, arithmetic: Arithmetic) -> Numbers:
         """Return the table that the evidence's codes index."""
-        if evidence.logs is not None:
-            return self._fold_logs(evidence.logs, arithmetic)
         if evidence.soft is not None:
+            if evidence.logs is not None:
+                return self._fold_logs(evidence.logs, evidence.soft, arithmetic)
             return self._fold(evidence.soft, arithmetic)
         if self._rows_ready.get(arithmetic, 0) < self.foreign + 2 + len(self._joined):
             with self.lock:
@@ -238,13 +243,22 @@ class Encoder:
         return found.table * np.exp(found.log_scales)[:, None]
 
     def _fold(self, likelihoods: Floats, arithmetic: Arithmetic) -> Numbers:
-        return np.ascontiguousarray(
-            arithmetic.from_floats(self.columns.apply(likelihoods, arithmetic.combine))
-        )
+        folded = self.columns.apply(likelihoods, arithmetic.combine)
+        if self.sums_unseen and arithmetic is BEST:
+            unseen = _tell_nothing(likelihoods)
+            folded[unseen] = self.columns.apply(likelihoods[unseen])
+        return np.ascontiguousarray(arithmetic.from_floats(folded))
 
-    def _fold_logs(self, logs: Floats, arithmetic: Arithmetic) -> Numbers:
+    def _fold_logs(self, logs: Floats, likelihoods: Floats, arithmetic: Arithmetic) -> Numbers:
         folded = self.columns.apply_to_logs(logs, arithmetic.combine)
+        if self.sums_unseen and arithmetic is BEST:
+            unseen = _tell_nothing(likelihoods)
+            folded[unseen] = self.columns.apply_to_logs(logs[unseen])
         if arithmetic is PLAIN:
             # A result of zero is never trusted in plain numbers, so it is found again in wide.
             folded[((folded < LOG_FAINTEST) & (folded > -np.inf)).any(axis=1)] = -np.inf
         return np.ascontiguousarray(arithmetic.from_logs(folded))
+
+
+def _tell_nothing(likelihoods: Floats) -> Flags:
+    return np.isclose(likelihoods, likelihoods[:, :1], rtol=_SAME, atol=0).all(axis=1)

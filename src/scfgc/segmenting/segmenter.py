@@ -44,9 +44,12 @@ class Segmenter:
         if unfinished:
             grammar = _cut_anywhere(grammar)
             scored = lower(grammar, checked.settings)
+        # Otherwise a long gap would go to the name that has the likeliest single symbol.
+        scored.engine.encoder.sums_unseen = True
         self.outliner = Outliner(scored, self.names)
         self.posteriors = Posteriors(grammar, scored.alphabet, self.names)
         self.unfinished = unfinished
+        self._width = width_of(scored) + len(scored.alphabet.terminals) + len(scored.symbols)
 
     @staticmethod
     def of(
@@ -65,10 +68,13 @@ class Segmenter:
     def for_finished(self) -> "Segmenter":
         return _build(*self._arguments[:2], False)
 
+    def occurrences(self, steps: Steps) -> list[Occurrence] | None:
+        """Return those of the best parse, without the cost of their posteriors."""
+        return self.outliner.occurrences(Blocks(self.outliner.parser, steps, self._width))
+
     def divide(self, steps: Steps) -> Division | None:
         """Return None if there is no parse."""
-        parser = self.outliner.parser
-        width = width_of(parser) + len(parser.alphabet.terminals) + len(parser.symbols)
+        parser, width = self.outliner.parser, self._width
         blocks = Blocks(parser, steps, width)
         if not (occurrences := self.outliner.occurrences(blocks)):
             fits = occurrences is not None or (self.unfinished and not len(steps))
