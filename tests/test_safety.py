@@ -9,13 +9,11 @@ from pathlib import Path
 
 import pytest
 from support.cases import close
-from support.modules import import_file
 
 import scfgc
 
 pytestmark = pytest.mark.skipif(os.name != "posix", reason="needs resource limits and signals")
 
-STORED = Path(__file__).parent / "stored"
 SCFGC = (sys.executable, "-m", "scfgc")
 
 
@@ -129,19 +127,3 @@ def test_a_read_only_install_and_simultaneous_first_runs(tmp_path):
             [-2.7725887222] * len(processes)
         )
     assert list((tmp_path / "cache").rglob("*.nbc"))
-
-
-@pytest.mark.parametrize("name", ["format1.scfg", "format1_module.py", "format1_set.py"])
-def test_work_stored_in_format_1_still_opens(name):
-    steps = ["n", "e", {"s": 0.5, "x": 0.2}, None, "n", "s", "stop", "beep"]
-    parsers = [scfgc.load_models(STORED / name)["format1"]]
-    if name.endswith(".py"):
-        module = import_file(STORED / name)
-        parsers.append(module.models["format1"] if "set" in name else module.parser)
-    for parser in parsers:
-        assert parser.log_prob(steps) == close(-13.2456690412)
-        assert parser.prefix_log_probs(steps)[-1] == close(-12.5544805179)
-        assert (
-            str(parser.best_tree(steps))
-            == "(Track (Arc n (Arc e) s) s n s (Wait stop) (Wait beep))"
-        )

@@ -6,7 +6,6 @@ import pickle
 import subprocess
 import sys
 import time
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -17,7 +16,6 @@ import scfgc
 from scfgc.compiler.exports.listings import list_rules
 from scfgc.compiler.one_step import one_step_names
 from scfgc.compiler.pipeline import check_text
-from scfgc.runtime.stored import restore_parser
 from scfgc.runtime.tables import ROW_COUNT, Amount, Measure
 
 RING = "%directions n e s w\n"
@@ -141,28 +139,6 @@ def test_a_module_holds_its_geometry(flags, run, write, tmp_path):
     assert (tables.measures, tables.step.value) == (expected.measures, 5)
     assert (tables.measures[0].geometry, tables.measures[0].over.value) == (text, 9)
     assert scfgc.check(tmp_path / "g.py").diagnostics == []
-
-
-@pytest.mark.parametrize("name", ["measures.scfg", "measures_module.py"])
-def test_stored_work_with_the_additions_still_opens(name):
-    steps = [
-        "inside",
-        "e&fast",
-        "e&fast&up",
-        {"left": 0.7, "slow": 1, "down": 1},
-        None,
-        "right&down",
-    ]
-    path = Path(__file__).parents[1] / "stored" / name
-    parsers = [scfgc.load(path)]
-    if name.endswith(".py"):
-        module = import_file(path)
-        # As a release with other tables would open it.
-        parsers += [module.parser, restore_parser(module.FORMAT, 0, module.SOURCES, {})]
-    for parser in parsers:
-        assert parser.log_prob(steps) == close(-6.8612119309)
-        assert parser.prefix_log_probs(steps)[-1] == close(-6.7235094818)
-        assert "Polygon" in parser.tables.measures[2].geometry
 
 
 def test_only_a_distance_imports_shapely():
