@@ -20,17 +20,19 @@ NEEDS_A_SHELL = re.compile(r"^(?!scfgc )|[|<>;&*?$]")
 
 @pytest.fixture
 def printed(run, monkeypatch):
-    """Return what a command shows. A plain one runs in this process, which is far quicker."""
+    """Return a command's status and output. A plain one runs in this process, for speed."""
     monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
 
     def output(command):
         if NEEDS_A_SHELL.search(command):
             joined = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
-            text = subprocess.run(command, shell=True, encoding="utf-8", **joined).stdout
+            done = subprocess.run(command, shell=True, encoding="utf-8", **joined)
+            status, text = done.returncode, done.stdout
         else:
             with redirect_stderr(sys.stdout):
-                text = run(*shlex.split(command, comments=True)[1:]).out
-        return re.sub(r"compiling the \w+ kernel.*\n", "", text)
+                done = run(*shlex.split(command, comments=True)[1:])
+            status, text = done.status, done.out
+        return status, re.sub(r"compiling the \w+ kernel.*\n", "", text)
 
     return output
 
@@ -44,7 +46,8 @@ def test_examples(page, printed, tmp_path):
             for command, expected in COMMAND.findall(text):
                 if "lbpugt.xml" in command:  # A CAVIAR clip, which is not part of the project.
                     continue
-                output = printed(command)
+                status, output = printed(command)
+                assert not status or "error" in expected, output  # `...` must not hide a failure.
                 if not doctest.OutputChecker().check_output(expected, output, doctest.ELLIPSIS):
                     assert output == expected, command
         else:
