@@ -193,3 +193,20 @@ def test_the_default_method_can_see_every_activity(run, write):
     )
     asked = run("activities", grammar, "--text", "a b c b z", "--method", "interpolation")
     assert "Long will be missed" in asked.err
+
+
+@pytest.mark.parametrize(
+    ("rules", "missed"),
+    [
+        ("Phone -> lift talk+@0.9 drop", "90%"),
+        ("Phone -> (lift talk+@0.9 drop)?", "90%"),
+        ("Phone -> lift talk drop\n%repeat 0.5", "88%"),
+    ],
+)
+def test_the_default_method_follows_activities_that_usually_outlast_the_window(
+    run, write, rules, missed
+):
+    grammar = write("g.scfg", f"S -> Phone | Type\nType -> type\n{rules}")
+    call = ("activities", grammar, "--text", "lift talk talk talk talk drop")
+    assert [each["label"] for each in run(*call, "--json").records] == ["Phone"] * 6
+    assert f"which is {missed} of the time" in run(*call, "--window", 3).err

@@ -7,7 +7,6 @@ from typing import NamedTuple
 
 from ..compiler.closures import Link, spread
 from ..compiler.grammar import Grammar, Part, Terminal
-from ..compiler.graphs import cheapest_ways
 from ..compiler.pipeline import Checked, robust_grammar
 from ..language.diagnostics import nearest
 from ..runtime.errors import InputError
@@ -45,19 +44,6 @@ def find_activities(checked: Checked, names: Iterable[str] | None = None) -> Act
         raise InputError("every activity is empty: choose names whose rules produce a symbol")
     total = sum(each.prior for each in found)
     return Activities(grammar, [each._replace(prior=each.prior / total) for each in found])
-
-
-def unseen_by(activities: Activities, window: int) -> list[str]:
-    """Return the activities whose shortest string, with no step dropped, is longer than the window."""
-    grammar = activities.grammar
-
-    def way(name: object, body: tuple[Part, ...]) -> tuple[object, tuple[str, ...], float]:
-        names = tuple(part for part in body if isinstance(part, str) and part not in grammar.leaves)
-        return name, names, len(body) - len(names)
-
-    ways = [way(name, each.body) for name, own in grammar.productions.items() for each in own]
-    fewest = cheapest_ways(ways + [way(each, each.body) for each in activities.each])
-    return [each.name for each in activities.each if fewest.get(each, (0, 0))[1] > window]
 
 
 def _named(checked: Checked, grammar: Grammar, name: str) -> Activity:

@@ -16,8 +16,11 @@ from .wrappers import Wrapper
 
 DEFAULT_WINDOW = 3
 MAX_WINDOW = 256
+# No view sees an activity whole if it is longer than the window, so this share must not be.
+LEAST_SHARE_THAT_FITS = 2 / 3
 # About how many numbers the remembered estimates may hold.
 _MEMO_CELLS = 1 << 21
+_ROUNDING = 1e-9
 
 
 def check_window(window: int) -> None:
@@ -61,6 +64,23 @@ class Interpolation:
 
     def stream(self) -> "ViewStream":
         return ViewStream(self)
+
+    def too_long(self, priors: Sequence[float]) -> dict[str, float]:
+        """Return the activities that often outlast the window, and how often each does."""
+        parser, marks = self.wrapper.parser, self.wrapper.marks
+        # The probability of each activity together with each length, from 0.
+        stream, ends = parser.stream(), np.zeros((self.window + 1, len(marks)))
+        for row in ends:
+            if following := stream.next():
+                row[:] = [following.terminals[mark] for mark in marks]
+                row *= np.exp(stream.prefix_log_prob)
+            stream.feed(None)
+        fitting, not_empty = ends[1:].sum(axis=0), priors - ends[0]
+        return {
+            name: 1 - fits / total
+            for name, fits, total, prior in zip(self.names, fitting, not_empty, priors, strict=True)
+            if fits < LEAST_SHARE_THAT_FITS * total - _ROUNDING * prior
+        }
 
     def estimate(self, recent: tuple[Step, ...], views: Floats) -> Estimate:
         current, anticipated = map(

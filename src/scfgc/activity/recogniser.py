@@ -11,10 +11,10 @@ from ..compiler.pipeline import build_sensor_model, check_stored
 from ..formats.results import Record, Results
 from ..runtime.alphabet import Observations, Step
 from ..runtime.errors import InputError, option, warn
-from .definitions import find_activities, unseen_by
+from .definitions import find_activities
 from .estimates import ActivityStream, Estimate
 from .filtering import Filter
-from .interpolation import DEFAULT_WINDOW, Interpolation, check_window, view_weights
+from .interpolation import DEFAULT_WINDOW, Interpolation, view_weights
 from .smoothing import Segmentation, smooth
 from .wrappers import Form, Wrapper
 
@@ -24,7 +24,7 @@ class Recogniser:
 
     The activities are the start symbol's alternatives, or the nonterminals in `activities`.
     `method` is "interpolation", which takes `window` and `weights`, or "exact", which takes `beam`.
-    The default is interpolation, unless its window cannot see an activity.
+    The default is interpolation, unless an activity is often longer than its window.
     """
 
     def __init__(
@@ -41,13 +41,6 @@ class Recogniser:
             raise InputError(f'the method is "interpolation" or "exact", not {method!r}')
         self._checked = valid(grammar)
         self._activities = find_activities(self._checked, activities)
-        method = self._choose(method, window, weights)
-        if method == "exact" and not (window is None and weights is None):
-            raise InputError("the exact method has no window and no weights: leave them out")
-        if method != "exact" and beam is not None:
-            raise InputError(
-                f"only the exact method takes a beam: give {option('method', 'exact')}, or leave the beam out"
-            )
         self.priors = {each.name: float(each.prior) for each in self._activities.each}
         self.names = tuple(self.priors)
         self.sensor_model = build_sensor_model(self._checked)
@@ -55,30 +48,35 @@ class Recogniser:
             None if activities is None else self.names,
             {"method": method, "window": window, "weights": weights, "beam": beam},
         )
-        self._method: Filter | Interpolation
-        if method == "exact":
-            self._method = Filter(self._wrap("series", beam), self.names)
-        else:
-            window = DEFAULT_WINDOW if window is None else window
-            table = view_weights(window, weights)
-            self._method = Interpolation(self._wrap("single"), self.names, window, table)
+        has_window = not (window is None and weights is None)
+        if method == "exact" and has_window:
+            raise InputError("the exact method has no window and no weights: leave them out")
+        interpolation = None
+        if method != "exact":
+            interpolation = self._interpolation(window, weights, has_window or bool(method))
+        if interpolation and beam is not None:
+            raise InputError(
+                f"only the exact method takes a beam: give {option('method', 'exact')}, or leave the beam out"
+            )
+        self._method = interpolation or Filter(self._wrap("series", beam), self.names)
 
-    def _choose(self, method: str | None, window: int | None, weights: object) -> Any:
-        if method == "exact":
-            return method
-        check_window(size := DEFAULT_WINDOW if window is None else window)
-        unseen = unseen_by(self._activities, size)
-        if not (unseen or self._checked.settings.repeat):
-            return "interpolation"
-        if method is None and window is None and weights is None:
-            return "exact"
-        cause = (
-            f"{unseen[0]} will be missed, as it is longer than"
-            if unseen
-            else "under `%repeat`, most activities are longer than"
-        )
-        warn(f"{cause} a window of {size}: give {option('method', 'exact')}, which needs no window")
-        return "interpolation"
+    def _interpolation(
+        self, window: int | None, weights: Sequence[float] | None, is_asked_for: bool
+    ) -> Interpolation | None:
+        """Return None if it would often miss an activity, unless the caller chose it."""
+        window = DEFAULT_WINDOW if window is None else window
+        table = view_weights(window, weights)
+        method = Interpolation(self._wrap("single"), self.names, window, table)
+        if too_long := method.too_long([*self.priors.values()]):
+            if not is_asked_for:
+                return None
+            name = max(too_long, key=too_long.__getitem__)
+            warn(
+                f"{name} will be missed whenever it is longer than the window of {window}, which "
+                f"is {too_long[name]:.0%} of the time: give {option('method', 'exact')}, "
+                "which needs no window"
+            )
+        return method
 
     @property
     def symbols(self) -> tuple[str, ...]:

@@ -39,6 +39,7 @@ class Wrapper:
         self._meanings: list[tuple[int, int]] = []
         # The only names that trees show, apart from the start.
         self.activity_of: dict[str, int] = {}
+        self.marks: list[str] = []
         try:
             self._build(activities.each, form)
         except TooLarge as error:
@@ -75,7 +76,9 @@ class Wrapper:
         start = grammar.start = grammar.add_name("Stream")
         if form == "single":
             for owner, name in enumerate(self._copy(activities, NO_GROUP)):
-                grammar.add(start, (name, self._terminal(owner, 0)), activities[owner].prior)
+                mark = self._terminal(owner, 0)
+                grammar.add(start, (name, mark), activities[owner].prior)
+                self.marks.append(mark.name)
             return
         # Going on and stopping both weigh 1: the stream's length is no evidence.
         rest = grammar.add_helper(start)
