@@ -1,5 +1,5 @@
 from collections import deque
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from itertools import groupby
 from operator import itemgetter
 from pathlib import Path
@@ -14,9 +14,9 @@ from ..formats.results import WRITERS, Record
 from ..runtime.errors import InputError
 from . import options
 from .common import give_results, given_input, live_input, refuse_beside
-from .console import flushing, note, progress, table
+from .console import flushing, note, progress
 from .positions import Positions, with_option_groups
-from .wording import describe_chances, describe_part, describe_rate, split_names
+from .wording import describe_chances, describe_part, describe_scores, split_names
 
 ActivityNames = Annotated[
     str | None,
@@ -42,7 +42,7 @@ def activities(
             metavar="interpolation|exact",
             help="`interpolation` looks at the last few steps, and lets activities overlap. `exact` "
             "uses every step so far, and takes activities to follow one another.  "
-            "[default: interpolation, if every activity can fit in its window]",
+            "[default: interpolation, if every activity usually fits in its window]",
         ),
     ] = None,
     window: Annotated[
@@ -151,8 +151,8 @@ def activities(
     labelled = with_owners(
         (e for e in labelled if not ids or e.id in (None, *ids)), [each.id for each in histories]
     )
-    if labels:
-        _show_scores(histories, labelled)
+    if labels and (scores := scfgc.score_activities(histories, labelled)):
+        note(describe_scores(scores, "activity", f"{histories[0].unit}s labelled"))
     if plot:
         scfgc.plot_timeline(histories, plot, labelled)
 
@@ -204,15 +204,3 @@ def _describe_segment(segment: Record) -> str:
     ]
     parts = " ".join(terminal + f"{{{length}}}" * (length > 1) for terminal, length in runs)
     return f"{identity}: {_when(steps[0], steps[-1])}, {label} {chance:.3f}: {parts}"
-
-
-def _show_scores(histories: "list[scfgc.History]", labelled: "list[scfgc.Interval]") -> None:
-    rows: list[Sequence[object]] = [
-        (name, describe_rate(s.precision), describe_rate(s.recall), *s)
-        for name, s in scfgc.score_activities(histories, labelled).items()
-    ]
-    if rows:
-        labelled_count = f"{histories[0].unit}s labelled"
-        note(
-            table([("activity", "precision", "recall", labelled_count, "found", "correct"), *rows])
-        )

@@ -37,7 +37,7 @@ def noting(refusals: list[InputError]) -> Iterator[None]:
         yield
     except InputError as error:
         if str(error) not in map(str, refusals):
-            note(f"error: {error}")
+            note(f"error: {flagged(error)}")
         refusals.append(error)
 
 

@@ -76,7 +76,7 @@ class Reading:
 
 
 @dataclass(frozen=True)
-class Positions(Reading):
+class Tracks(Reading):
     step: Annotated[
         float | None,
         _step_option(
@@ -88,6 +88,19 @@ class Positions(Reading):
         float | None,
         _step_option(metavar="PERIOD", help="Make each step last this many seconds or frames."),
     ] = None
+
+    @property
+    def steps(self) -> dict[str, Any]:
+        return {"step": self.step, "every": self.every}
+
+    def stepping(self, bridge_gaps: bool = True) -> "Stepping":
+        from ..tracking.cutting import Stepping
+
+        return Stepping(self.step, self.every, bridge_gaps)
+
+
+@dataclass(frozen=True)
+class Sequences(Reading):
     case: Annotated[
         str | None,
         _sequence_option(
@@ -120,14 +133,10 @@ class Positions(Reading):
             return super().options
         return SequenceOptions(**vars(super().options), **{k: v for k, v in own.items() if v})
 
-    @property
-    def steps(self) -> dict[str, Any]:
-        return {"step": self.step, "every": self.every}
 
-    def stepping(self, bridge_gaps: bool = True) -> "Stepping":
-        from ..tracking.cutting import Stepping
-
-        return Stepping(self.step, self.every, bridge_gaps)
+@dataclass(frozen=True)
+class Positions(Tracks, Sequences):
+    """The options of a command that cuts tracks into steps, and reads sequences too."""
 
 
 def parse_columns(text: str) -> dict[str, str]:
@@ -157,7 +166,7 @@ def with_option_groups(command: Callable[..., None]) -> Callable[..., None]:
     parameters: list[inspect.Parameter] = []
     groups = {}
     for name, parameter in inspect.signature(command).parameters.items():
-        if parameter.annotation in (Reading, Positions):
+        if parameter.annotation in (Tracks, Sequences, Positions):
             groups[name] = parameter.annotation
             parameters += inspect.signature(parameter.annotation).parameters.values()
         else:

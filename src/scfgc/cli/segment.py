@@ -18,10 +18,10 @@ from .common import (
     refuse_beside_live,
     refuse_beside_scheduler,
 )
-from .console import flushing, note, progress, table
+from .console import flushing, note, progress
 from .help import LIVE
 from .positions import Positions, with_option_groups
-from .wording import describe_part, describe_rate, split_names
+from .wording import describe_part, describe_scores, split_names
 
 
 @with_option_groups
@@ -134,10 +134,6 @@ def _describe_fix(record: Record) -> str:
 
 def _show_scores(scores: "scfgc.PartScores") -> None:
     note(f"accuracy: {scores.right} of {scores.total} ({scores.accuracy:.1%})")
-    rows = (
-        (name, describe_rate(each.precision), describe_rate(each.recall), *each)
-        for name, each in scores.parts.items()
-    )
-    note(table([("part", "precision", "recall", "labelled", "found", "correct"), *rows]))
+    note(describe_scores(scores.parts, "part", "labelled"))
     note(f"edit score: {scores.edit:.1%}")
     note(f"F1 at an overlap of 0.5: {scores.f1:.1%}")

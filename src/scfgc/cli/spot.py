@@ -16,7 +16,7 @@ from .common import (
     refuse_beside_scheduler,
 )
 from .console import flushing, note, progress
-from .positions import Reading, with_option_groups
+from .positions import Sequences, with_option_groups
 from .wording import describe_sizes, split_names
 
 
@@ -48,7 +48,7 @@ def spot(
     ] = False,
     idle: options.Idle = None,
     plot: options.Plot = None,
-    reading: Reading,
+    reading: Sequences,
     jobs: options.Jobs = None,
     scheduler: options.Scheduler = None,
     as_json: options.Json = False,

@@ -10,7 +10,7 @@ from ..formats.results import WRITERS, tabulate
 from . import options
 from .common import give_results
 from .console import progress
-from .positions import Positions, with_option_groups
+from .positions import Tracks, with_option_groups
 
 
 @with_option_groups
@@ -30,7 +30,7 @@ def tracklets(
             help="Guess the steps in a gap from where the target came back, as `classify` does.",
         ),
     ] = False,
-    positions: Positions,
+    positions: Tracks,
     as_json: options.Json = False,
     output: options.Output = None,
 ) -> None:

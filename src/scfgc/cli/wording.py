@@ -1,7 +1,12 @@
 """The parts of a result that several commands put into words."""
 
 from collections.abc import Iterator, Mapping
-from typing import Any
+from typing import TYPE_CHECKING, Any
+
+from .console import table
+
+if TYPE_CHECKING:
+    from ..activity.scoring import Score
 
 _WORTH_SHOWING = 0.0005
 _MOST_SHOWN = 5
@@ -49,8 +54,12 @@ def describe_part(record: Mapping[str, Any]) -> str:
     return f"{record['id']}: {record['part']} {record['index']}{inside} {', '.join(notes)}"
 
 
-def describe_rate(rate: float | None) -> str:
-    return "-" if rate is None else f"{rate:.1%}"
+def describe_scores(scores: Mapping[str, "Score"], noun: str, labelled: str) -> str:
+    def rate(share: float | None) -> str:
+        return "-" if share is None else f"{share:.1%}"
+
+    rows = ((name, rate(each.precision), rate(each.recall), *each) for name, each in scores.items())
+    return table([(noun, "precision", "recall", labelled, "found", "correct"), *rows])
 
 
 def split_names(names: str | None) -> list[str] | None:
