@@ -31,6 +31,7 @@ _WIDTH, _MAP_INCHES, _PANEL_INCHES, _BAR_INCHES = 11.5, 4.4, 1.3, 0.3
 # Neighbours differ in lightness as well as hue, for readers who see few hues.
 _COLOURS = ("#0072b2", "#e66100", "#009e73", "#cc33aa", "#e6b800", "#56b4e9", "#7a3b10", "#222222")
 _GREY = "0.75"
+_WORD_SHARE = 0.08  # of a panel's height
 _DAY = 86_400
 
 
@@ -88,8 +89,8 @@ def _series(timeline: Timeline, measures: Sequence[Measure]) -> Iterator[_Series
     track, fixes, at = next(timeline.fixes())
     if tracklets.ring.directions:
         yield _Series("heading (deg)", middles, _headings(tracklets, middles), steps)
-    has_heights = track.altitude is not None and np.isfinite(track.altitude).any()
-    if track.altitude is not None and has_heights and all(m.source != "altitude" for m in measures):
+    shown = any(measure.source == "altitude" for measure in measures)
+    if track.altitude is not None and _varies(track.altitude) and not shown:
         times = middles[at] if track.time is None else track.time[fixes]
         yield _Series(
             "altitude" + " (m)" * bool(track.altitude_scale), times, track.altitude[fixes], at
@@ -97,6 +98,10 @@ def _series(timeline: Timeline, measures: Sequence[Measure]) -> Iterator[_Series
     elif not measures:
         speeds = tracklets.sizes[0] / np.maximum(np.diff(tracklets.times), 1e-9)
         yield _Series("speed" + " (m/s)" * (track.lonlat is not None), middles, speeds, steps)
+
+
+def _varies(values: Floats) -> bool:
+    return len(np.unique(values[np.isfinite(values)])) > 1
 
 
 def _headings(tracklets: Tracklets, times: Floats) -> Floats:
@@ -212,8 +217,18 @@ def _draw_series(axes: Axes, series: _Series, scale: float, colours: Floats) -> 
     axes.set_ylim(limits[0], limits[-1])
     for edge in series.edges:
         axes.axhline(edge, color=INK, linewidth=0.6, linestyle=":")
+    _name_bands(axes, limits, series.bands)
+
+
+def _name_bands(axes: Axes, limits: Sequence[float], bands: Sequence[str]) -> None:
+    """Where names would overlap, the wider band keeps its name."""
+    middles, room = np.convolve(limits, [0.5, 0.5], "valid"), (limits[-1] - limits[0]) * _WORD_SHARE
+    named: list[int] = []
+    for band in np.argsort(-np.diff(limits)):
+        if (np.abs(middles[named] - middles[band]) >= room).all():
+            named.append(band)
     side = axes.secondary_yaxis("right")
-    side.set_yticks(np.convolve(limits, [0.5, 0.5], "valid"), series.bands)
+    side.set_yticks(middles[named], [bands[band] for band in named])
     side.tick_params(length=0)
     side.spines.right.set_visible(False)
 
