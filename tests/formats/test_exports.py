@@ -130,6 +130,9 @@ def test_utf_8_is_never_taken_for_anything_else(text):
         ("id,time,CAN2.gnss.Latitude,LONGITUDE_GPS_unk", "a,{time},{lat},{lon}", None),
         ('"id","time","lat","lon"', '"{at}","a","{time}",{lat},{lon}', None),
         ("id,time,lat,lon", "{number},a,{time},{lat},{lon}", None),
+        ('Walk\n\n"id","time","lat","lon",', '"{at}","a","{time}",{lat},{lon},', None),
+        ("id,time,latlng\nName,Time,Place\n,UTC,deg", 'a,{time},"{lat},{lon}"', None),
+        ("id,date,time,lat,lon", "a,20240315,10{at:02}00,{lat},{lon}", None),
         ("id,time,lat,lon", "a,{time},{lat}°N,{lon}°E", None),
         ("id,time,lat,lon", "a,2024031510{at:02},{lat},{lon}", None),
         ("id,time,lat,lon", "a,2024031510{at:02}00000,{lat},{lon}", None),
@@ -137,6 +140,39 @@ def test_utf_8_is_never_taken_for_anything_else(text):
 )
 def test_spellings(header, row, warning):
     assert_walk(read(table(header, row), warning))
+
+
+@pytest.mark.parametrize(
+    ("header", "scale"),
+    [("latitudeE7,longitudeE7", 1e7), ("position_lat,position_long", 2**31 / 180)],
+)
+def test_degrees_as_whole_numbers(header, scale):
+    [track] = read(f"{header}\n{round(55 * scale)},{round(-10 * scale)}\n")
+    np.testing.assert_allclose(track.lonlat, [[-10, 55]], atol=1e-6)
+
+
+@pytest.mark.parametrize(
+    ("header", "cells", "pattern", "seconds"),
+    [
+        ("time(millisecond)", "0 200", None, [0, 0.2]),
+        ("Time (min)", "1 1.5", None, [60, 90]),
+        ("time", "00:59.5 01:00.0", "%M:%S.%f", [59.5, 60]),
+        ("time", "95959 100000", "%H%M%S", [35999, 36000]),
+        ("time", "10058 10059 10060", None, [10058, 10059, 10060]),
+    ],
+)
+def test_loggers_clocks(header, cells, pattern, seconds):
+    text = "".join(f"{each},0,0\n" for each in [header, *cells.split()]).replace("0,0", "x,y", 1)
+    assert read(text, time_format=pattern)[0].time.tolist() == pytest.approx(seconds)
+
+
+def test_a_time_of_day_with_no_colons_is_not_taken_for_a_count():
+    with pytest.raises(InputError, match="may be hours, minutes and seconds"):
+        read("time,x,y\n101558,0,0\n101559,0,1\n101600,0,2\n101601,0,3\n")
+
+
+def test_seconds_beside_minutes_do_not_order_the_rows():
+    assert read("minute,seconds,x,y\n0,59,0,0\n1,0,1,0\n")[0].xy[:, 0].tolist() == [0, 1]
 
 
 def test_a_line_of_text_with_more_spaces_than_commas():

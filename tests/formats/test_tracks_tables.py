@@ -135,8 +135,6 @@ def test_one_warning(text, warning, lengths):
         ("t,timestamp,x,y\n0,5,0,0\n", "time=timestamp"),
         ("lat,lon\n139.7,35.6\n", "lat=lon,lon=lat"),
         ("lat,lon\n5400000,410000\n", "x=lon,y=lat"),
-        ("1 0 0.5 0\n1 1 0.6 0\n2 0 9.5 0\n2 1 9.6 0\n", "id=1,time=2,x=3,y=4"),
-        ("0.5,1\n0.75,2\n", "x=1,y=2"),
         ("date,time,x,y\n2024-01-01,235959,0,0\n2024-01-02,1,0,1\n", "date=none"),
     ],
 )
@@ -144,6 +142,20 @@ def test_ambiguity_names_the_option_that_settles_it(text, columns):
     with pytest.raises(InputError, match=f"--columns {columns}"):
         read(text)
     assert read(text, columns)
+
+
+def test_a_table_with_no_header_is_not_guessed_at():
+    text = "1 0 0.5 0\n1 1 0.6 0\n2 0 9.5 0\n2 1 9.6 0\n"
+    with pytest.raises(InputError, match="--columns id=N,time=N,x=N,y=N"):
+        read(text)
+    assert [each.id for each in read(text, "id=1,time=2,x=3,y=4")] == ["1", "2"]
+
+
+def test_a_column_is_offered_as_the_id_only_if_the_path_breaks_where_it_changes():
+    rows = [f"{'aba'[at // 5]},{at},{{}}\n" for at in range(15)]
+    assert len(read("state,x,y\n" + "".join(rows).format(*[0] * 15))) == 1
+    with pytest.warns(UserWarning, match="--columns id=state"):
+        read("state,x,y\n" + "".join(rows).format(*[0] * 5, *[50] * 5, *[0] * 5))
 
 
 def test_thousands_or_decimals():

@@ -98,6 +98,67 @@ def test_what_is_not_symbol_text_is_one_error(parse, write, text, words):
     assert (outcome.status, outcome.out, words in outcome.err) == (2, "", True), outcome.err
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "case,activity,waiting time\n7,open,9\n7,work,1\n7,close,5",
+        "case,activity,date\n7,close,2024-01-02\n7,work,2024-01-01\n7,open,2024-01-01",
+        "case,activity,created_at,start\n7,work,1.1.2024,2\n7,open,1.1.2024,1\n7,close,1.1.2024,3",
+        "case,activity,lifecycle\n7,open,complete\n7,work,START\n7,work,complete\n7,close,complete",
+        "case,Open,work,wait,close\n7,1,0,0,0\n7,0,1,0,0\n7,0,0,0,1",
+        '<log><trace><string key="concept:name" value="7"/>'
+        + "".join(
+            f'<event><string key="concept:name" value="{e}"/></event>'
+            for e in ("open", "work", "close")
+        )
+        + "</trace></log>",
+    ],
+)
+def test_logs_as_other_programs_write_them(parse, write, text):
+    assert chances(parse(write("log", text))) == {"7": 0.75}
+
+
+def test_a_log_in_parquet(parse, write):
+    pl.read_csv(write("log.csv", LOG), try_parse_dates=True).write_parquet("log.parquet")
+    assert chances(parse("log.parquet")) == {"7": 0.75, "8": 0.25}
+
+
+def test_frames_that_start_again_need_a_case(parse, write):
+    table = write("v.csv", "clip,frame,open,close\na,0,1,0\na,1,0,1\nb,0,1,0\nb,1,0,1\n")
+    assert "line 4: its times start again" in parse(table).err
+    assert [each["id"] for each in parse(table, "--case", "clip").records] == ["a", "b"]
+
+
+def test_sequences_and_positions_are_not_mixed(run, write):
+    files = write("a.txt", "a a\n"), write("b.csv", "x,y\n0,0.5\n1,1\n")
+    grammar = write("g.scfg", "%directions a b c\nS -> a+")
+    assert "b.csv holds positions" in run("parse", grammar, *files).err
+
+
+@pytest.mark.parametrize(
+    "command", [["classify"], ["segment"], ["activities", "--activities", "Busy,Idle"]]
+)
+@pytest.mark.parametrize(
+    ("text", "options"),
+    [
+        ("Export\ncase;activity;lifecycle\n7;open;start\n7;open;complete\n7;work;\n7;close;", []),
+        ('label\n"open"\n"work"\n"close"\n', ["--lines", "steps"]),
+        ("frame,open,work,wait,close\n1,1,0,0,0\n2,0,0.75,0.25,0\n3,0,0,0,1\n", []),
+    ],
+)
+def test_live_input_ends_as_a_whole_file_does(run, write, command, text, options):
+    grammar = write("g.scfg", "S -> Busy | Idle\nBusy -> open work close\nIdle -> open wait close")
+    arguments = [*command, grammar, write("in.txt", text), *options, "--json"]
+    whole, live = (run(*arguments, *more).records[-1] for more in ([], ["--live"]))
+    assert {key: live[key] for key in whole.keys() & live.keys()}.items() <= whole.items()
+    assert whole.get("best") == "g" or "Busy" in str(whole)
+
+
+def test_an_array_is_not_live_input(run, write):
+    np.save("v.npy", SOFT)
+    assert "leave out --live" in run("classify", write("g.scfg", GRAMMAR), "v.npy", "--live").err
+
+
 def test_several_files_are_one_input(write):
     named = '{"id": "p", "symbols": ["open"]}'
     files = [write("a.txt", "open close\n\nopen"), write("b.jsonl", named)]

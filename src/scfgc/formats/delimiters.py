@@ -9,7 +9,7 @@ from typing import NamedTuple
 HEAD_CHARACTERS = 1 << 16
 HEAD_LINES = 200
 SEPARATORS = "\t;|, "  # commas and spaces come last, as they also occur inside values
-ABSENT = ["", "NA", "NULL", "null", r"\N"]  # as R and databases write an empty cell
+ABSENT = ["", "-", "NA", "N/A", "#N/A", "NULL", "null", r"\N"]  # as programs write an empty cell
 NUMBER = re.compile(r"[-+]?(\d+([.,]\d*)?|\.\d+)([eE][-+]?\d+)?")
 
 

@@ -1,7 +1,7 @@
 """From files of sequences, in any format, to targets."""
 
 import re
-from collections.abc import Collection, Container, Sequence
+from collections.abc import Collection, Container, Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import islice
 
@@ -11,19 +11,30 @@ from .arrays import MAGIC, read_array
 from .caviar import is_caviar, read_actions, running_as_walking
 from .delimiters import SEPARATORS, first_rows
 from .opening import File, display_name, id_from_name, read_head, read_lines, read_text, starts_with
-from .sequence_headers import find_table
+from .sequence_headers import find_table, roles_in
 from .sequence_options import SequenceOptions
 from .sequences import Target, group_targets, is_json_lines, parse_lines
+from .tracks.sniffing import is_parquet
+from .xes import is_xes, read_xes
 
 # Fewer lines than this cannot show that they are the rows of a table, or the steps of a sequence.
 _FEWEST_ROWS = 4
 _SNIFFED_ROWS = 50
 
 
-def holds_rows_of_steps(file: File, symbols: Container[str], options: SequenceOptions) -> bool:
+def holds_rows_of_steps(file: File, symbols: Collection[str], options: SequenceOptions) -> bool:
     """Tell whether it is an array, an event log or a table of likelihoods, or is said to be."""
+    if is_parquet(file):
+        from .tracks.frames import from_parquet
+
+        header = from_parquet(file, header_only=True).frame.columns
+        return bool(options.own or roles_in(header, symbols, options))
+    head = read_head(file)
     return bool(
-        options.own or starts_with(file, MAGIC) or find_table(read_head(file), symbols, options)
+        options.own
+        or starts_with(file, MAGIC)
+        or is_xes(head)
+        or find_table(head, symbols, options)
     )
 
 
@@ -57,6 +68,12 @@ def _read(
 ) -> list[Target]:
     name, head = display_name(file), read_head(file)
     stem = id_from_name(name)
+    if is_parquet(file) or is_xes(head):
+        from .sequence_tables import read_table
+        from .tracks.frames import from_parquet
+
+        cells = read_xes(file) if is_xes(head) else from_parquet(file)
+        return read_table(cells, symbols, options, stem)
     if starts_with(file, MAGIC):
         found = read_array(file, options.names)
         ids = [f"{stem}:{at}" if found[1:] else stem for at in range(1, len(found) + 1)]
@@ -64,7 +81,7 @@ def _read(
     if is_caviar(head):
         return _people(file, symbols, f"{stem}:" * several)
     if options.lines == "steps":
-        steps: list[Step] = [text.strip() for _, text in read_lines(file)]
+        steps: list[Step] = [step for _, step in one_a_line(read_lines(file), symbols)]
         if not steps:
             raise InputError(f"{name} is empty: give one symbol a line")
         return [Target(stem, {None: steps})]
@@ -74,11 +91,11 @@ def _read(
 
         layout, roles = table
         cells = as_table(read_text(file), name, layout, has_numbers=not roles.activity)
-        return read_table(cells, roles, options, stem)
+        return read_table(cells, symbols, options, stem)
     if options.case or options.activity or options.names:
         raise InputError(
-            f"{name}: no header names the columns of steps. Give {option('activity')} or "
-            f"{option('symbols')} names that are in it. The file begins {head.strip()[:80]!r}"
+            f"{name} needs a header that has the names given to {option(options.own[-1])}, "
+            f"but it begins {head.strip()[:80]!r}"
         )
     texts, is_json = read_lines(file), is_json_lines(file, head)
     if not (is_whole or is_json):  # With no symbols to go by, every comma divides two.
@@ -94,6 +111,20 @@ def _read(
     if several:
         lines = [replace(e, id=f"{stem}:{e.number}") if e.anonymous else e for e in lines]
     return group_targets(lines, file)
+
+
+def one_a_line(
+    lines: Iterable[tuple[int, str]], symbols: Container[str]
+) -> Iterator[tuple[int, str]]:
+    """A column that was saved from a table may have quotes, and a header."""
+    for place, (number, line) in enumerate(lines):
+        step = line.strip() if line.strip() in symbols else re.sub(r'^"(.*)"$', r"\1", line.strip())
+        if (
+            place
+            or step in symbols
+            or step.casefold() not in ("activity", "label", "action", "symbol")
+        ):
+            yield number, step
 
 
 def _people(file: File, symbols: Container[str], prefix: str) -> list[Target]:
@@ -151,6 +182,6 @@ def _require_a_symbol(targets: list[Target], symbols: Collection[str], name: str
         seen, wanted = first if isinstance(first, str) else next(iter(first)), list(symbols)
         raise InputError(
             f"no line of {name} holds a symbol of the grammar: it begins with {seen[:40]!r}, and the "
-            f"symbols are {' '.join(wanted[:12])}{' ...' * (len(wanted) > 12)}. If it is a table, give "
-            f"{option('columns')} for positions or {option('activity')} for an event log"
+            f"symbols are {' '.join(wanted[:12])}{' ...' * (len(wanted) > 12)}. If it is an event log, "
+            f"give it a header and name the column of symbols with {option('activity')}"
         )

@@ -1,6 +1,6 @@
 """What a header says of a table with a row for each step: an event log, or likelihoods."""
 
-from collections.abc import Container, Sequence
+from collections.abc import Collection, Container, Sequence
 from itertools import islice
 from typing import NamedTuple
 
@@ -18,7 +18,7 @@ class Roles(NamedTuple):
     likelihoods: Sequence[str] = ()
 
 
-def roles_in(header: list[str], symbols: Container[str], options: SequenceOptions) -> Roles | None:
+def roles_in(header: list[str], symbols: Collection[str], options: SequenceOptions) -> Roles | None:
     """Return None if nothing says that the table holds sequences."""
     if options.activity or options.names:
         return Roles(options.activity, options.names)
@@ -26,14 +26,16 @@ def roles_in(header: list[str], symbols: Container[str], options: SequenceOption
     has_places = has_axes(header) or (has_position(header) and not tiers("case", header)[0])
     if not options.case and (has_places or options.columns.keys() & {"x", "lat", "position"}):
         return None
-    if len(named := [each for each in header if each in symbols]) > 1:
-        return Roles(None, named)
+    if sum(each in symbols for each in header) > 1:
+        spelt = {each.casefold(): each for each in symbols}
+        named = (each if each in symbols else spelt.get(each.casefold()) for each in header)
+        return Roles(None, [*dict.fromkeys(filter(None, named))])
     found = likeliest("activity", [each for each in header if each not in symbols])
     return Roles(found) if found and len(header) > 1 else None
 
 
 def find_table(
-    head: str, symbols: Container[str], options: SequenceOptions
+    head: str, symbols: Collection[str], options: SequenceOptions
 ) -> tuple[Layout, Roles] | None:
     """Find the header of a table of steps, below any title."""
     if options.lines or head.lstrip().startswith("{"):
@@ -70,7 +72,7 @@ def _is_header(
         is_known = is_first or options.case or likeliest("case", cells)
         return bool(is_known and whole) and not any(each in symbols for each in cells)
     # Lines of symbols can look like a header, but then the next holds symbols and no numbers.
-    own = [[row[cells.index(name)] for name in roles.likelihoods] for row in whole]
+    own = [[row[at] for at, name in enumerate(cells) if name in symbols] for row in whole]
     return any(all(map(NUMBER.fullmatch, row)) for row in own) and not all(
         each in symbols for each in own[0]
     )

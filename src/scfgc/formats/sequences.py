@@ -104,6 +104,10 @@ def _json_line(number: int, record: Any, symbols: Container[str]) -> Line:
     steps = record.get("symbols", [] if end else None)
     if isinstance(steps, str):
         steps = split_symbols(steps, symbols)
+    if "symbols" not in record and not end:
+        raise ValueError(
+            f'it has no "symbols". Write lines like {_EXAMPLE}, or save a table as CSV'
+        )
     if not isinstance(steps, list):
         raise ValueError(f'"symbols" must be a list, as in {_EXAMPLE}')
     for position, step in enumerate(steps, 1):

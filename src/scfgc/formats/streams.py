@@ -8,7 +8,7 @@ from ..runtime.alphabet import split_symbols
 from ..runtime.errors import InputError, option
 from .delimiters import NUMBER
 from .opening import File, Held, display_name, id_from_name, read_lines, unpacked_path
-from .sequence_files import is_known, read_sequences
+from .sequence_files import is_known, one_a_line, read_sequences
 from .sequence_headers import find_table
 from .sequence_options import SequenceOptions
 from .sequences import Line, is_json_lines, parse_lines
@@ -20,7 +20,7 @@ _MOST_HEAD_LINES = 10
 _BINARY_START = re.compile(".NUMPY|PAR1")
 
 
-def peek(file: File, symbols: Container[str], options: SequenceOptions) -> tuple[Held, Lines]:
+def peek(file: File, symbols: Collection[str], options: SequenceOptions) -> tuple[Held, Lines]:
     """Wait for enough lines to tell what the input holds. Return those, and then all the lines."""
     name, lines = display_name(file), read_lines(file, live=True)
     whole = InputError(f"{name} is of a kind that is read whole: leave out {option('live')}")
@@ -58,8 +58,8 @@ def follow_sequences(
     """Yield each line's steps as it arrives. `head` and `lines` are as `peek` gives them."""
     text = head.content.decode()
     if options.lines == "steps":
-        id = id_from_name(head.name)
-        yield from (Line(at, id, [line.strip()], anonymous=False) for at, line in lines)
+        id, steps = id_from_name(head.name), one_a_line(lines, symbols)
+        yield from (Line(at, id, [step], anonymous=False) for at, step in steps)
         yield Line(0, id, [], end=True, anonymous=False)
     elif table := find_table(text, symbols, options):
         from .sequence_tables import StepReader
@@ -72,7 +72,7 @@ def follow_sequences(
         yield from parse_lines(lines, head, symbols, live=True)
 
 
-def _with_no_likelihoods(lines: Lines, head: Held, symbols: Container[str]) -> Lines:
+def _with_no_likelihoods(lines: Lines, head: Held, symbols: Collection[str]) -> Lines:
     """A header with spaces between its symbols was taken for a sequence, as that cannot wait."""
     text = ""
     for number, line in islice(lines, 2):

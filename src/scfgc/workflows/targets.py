@@ -104,15 +104,16 @@ def read_targets(
     if files := files_in(given):
         given = files
         if holds_sequences(files[0], models, symbols, said, stepping):
+            for file in files[1:]:
+                if not holds_sequences(file, models, symbols, said, stepping):
+                    both = f"{display_name(files[0])} holds sequences and {display_name(file)}"
+                    raise InputError(f"{both} holds positions. Read them one at a time")
             return Targets(models, stepping, read_sequences(files, symbols.index, said, is_whole))
-    elif (names := column_names(given)) and (
-        roles := roles_in([*map(str, names)], symbols.index, said)
-    ):
+    elif (names := column_names(given)) and roles_in([*map(str, names)], symbols.index, said):
         from ..formats.sequence_tables import read_table
         from ..formats.tracks.frames import from_memory
 
-        found = read_table(from_memory(given), roles, said, "1")
-        return Targets(models, stepping, found)
+        return Targets(models, stepping, read_table(from_memory(given), symbols.index, said, "1"))
     return Targets(models, stepping, tracks=by_target(read_positions(models, given, options)))
 
 
@@ -139,7 +140,15 @@ def _holds_positions(file: File, models: ModelSet, symbols: Symbols, is_asked: b
     can_read = any(each.tables.directions or each.tables.measures for each in models.values())
     if is_caviar(head):
         return is_asked or (can_read and _WALKING not in symbols.index)
-    return not starts_with_steps(head, symbols.index) and looks_like_tracks(file, by_name=can_read)
+    if starts_with_steps(head, symbols.index) or not looks_like_tracks(file, by_name=can_read):
+        return False
+    if not can_read:
+        raise InputError(
+            f"{display_name(file)} does not hold symbol text. If it is an event log, give "
+            f"{option('activity', 'COLUMN')}. If it holds likelihoods, head each column with its "
+            "symbol. To read positions, a grammar needs `%directions` or a `%measure`"
+        )
+    return True
 
 
 def read_positions(

@@ -15,6 +15,7 @@ from .sniffing import find_layout
 from .table import FEW, Table
 
 _SURPLUS = "surplus"  # one column more than the header has catches rows that are too long
+_MOST_SUBHEADERS = 3
 _PIECE = 1 << 22
 # A number, or a whole position such as `POINT (1 2)` or `N46 30`.
 _VALUE = re.compile(r"[-+.−]*(\d|(nan|inf|infinity|n/?a|null)$)|[NSEW] ?\d|.*\d[ ,;]+-?\d", re.I)
@@ -40,7 +41,7 @@ def of_positions(text: str, name: str, layout: Layout, options: TrackOptions) ->
 
 
 def as_table(text: str, name: str, layout: Layout, has_numbers: bool = True) -> Table:
-    """In a table that `has_numbers`, a first row with none is a row of units."""
+    """In a table that `has_numbers`, first rows with none belong to the header."""
     layout = _with_row_names(layout, text)
     cells = _cells(text, layout, name)
     kept = _data_rows(cells, has_numbers)
@@ -69,7 +70,9 @@ def _with_row_names(layout: Layout, text: str) -> Layout:
     """R starts each row with its name, quoted or counted from 1, and gives that column no header."""
     lines = text[:HEAD_CHARACTERS].split("\n")
     rows = [each for each in first_rows(text, layout.separator) if each[0] >= layout.start][:20]
-    if not layout.header or not all(len(row) == layout.width + 1 and row[-1] for _, row in rows):
+    if not layout.header or not all(_filled(row) == _filled(layout.header) + 1 for _, row in rows):
+        return layout
+    if any(len(row) <= layout.width for _, row in rows):  # The last column has no name.
         return layout
     firsts, is_quoted = [row[0] for _, row in rows], all(lines[at][0] == '"' for at, _ in rows)
     counts = firsts == [str(at + 1) for at in range(len(rows))]
@@ -77,6 +80,11 @@ def _with_row_names(layout: Layout, text: str) -> Layout:
     if not (len(set(firsts)) == len(rows) > 1 and (is_quoted or (counts and not is_clock))):
         return layout
     return layout._replace(header=["row name", *layout.header], width=layout.width + 1)
+
+
+def _filled(cells: list[str]) -> int:
+    """Count the cells, but not those that trailing separators make."""
+    return max(place for place, cell in enumerate(cells, 1) if cell)
 
 
 def _cells(text: str, layout: Layout, name: str) -> pl.DataFrame:
@@ -127,13 +135,13 @@ def _requoted(body: str, layout: Layout, name: str) -> str:
 
 
 def _data_rows(cells: pl.DataFrame, has_numbers: bool) -> pl.Series:
-    """Every row but the blank ones and a row of units below the header."""
+    """Every row but the blank ones and the rows of units or of other names below the header."""
     filled = pl.any_horizontal(pl.all().str.strip_chars() != "").fill_null(False)
     kept = cells.select(filled).to_series()
-    if has_numbers and kept.sum() > 1:
-        first = kept.arg_true()[0]
-        words = [cell.strip() for cell in cells.row(first) if cell and cell.strip()]
-        kept[first] = any(map(_VALUE.match, words))
+    for row in kept.arg_true()[:-1][: _MOST_SUBHEADERS * has_numbers]:
+        if any(_VALUE.match(cell.strip()) for cell in cells.row(row) if cell):
+            break
+        kept[row] = False
     return kept
 
 

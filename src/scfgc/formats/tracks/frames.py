@@ -12,15 +12,23 @@ import numpy as np
 import polars as pl
 
 from ...runtime.errors import InputError
+from ..opening import File, display_name, is_folder, read_bytes
 from .table import Table
 
 
-def read_parquet(source: bytes | list[Path], name: str) -> Table:
+def from_parquet(file: File, header_only: bool = False) -> Table:
+    name = display_name(file)
+    source = parquet_parts(Path(name)) if is_folder(file) else read_bytes(file)
+    return read_parquet(source, name, header_only)
+
+
+def read_parquet(source: bytes | list[Path], name: str, header_only: bool = False) -> Table:
     # Polars knows zones by name alone, not as +05:30. Only the instants matter here.
     os.environ.setdefault("POLARS_IGNORE_TIMEZONE_PARSE_ERROR", "1")
     parts: list[Any] = source if isinstance(source, list) else [source]
     try:
-        frame = pl.concat(map(_scan, parts), how="diagonal_relaxed").collect()
+        rows = pl.concat(map(_scan, parts), how="diagonal_relaxed")
+        frame = (rows.clear() if header_only else rows).collect()
         first = io.BytesIO(source) if isinstance(source, bytes) else source[0]
         geo = json.loads(pl.read_parquet_metadata(first).get("geo", "{}"))
         if (column := geo.get("primary_column")) not in frame.columns:
@@ -65,7 +73,9 @@ def parquet_parts(folder: Path) -> list[Path]:
         if not any(part[0] in "._" for part in path.relative_to(folder).parts)
     ]
     if not parts:
-        raise InputError(f"{folder}: a folder with no Parquet files. Give one file of positions")
+        raise InputError(
+            f"{folder}: a folder with no Parquet files. Name the files instead, as in {folder}/*"
+        )
     return parts
 
 

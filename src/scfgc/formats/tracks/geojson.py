@@ -44,7 +44,8 @@ def read_geojson(text: str, name: str) -> Table:
             raise
         except (TypeError, LookupError, ValueError, AttributeError):
             place = f"{name}, feature {number}"
-            raise InputError(f"{place}: not GeoJSON. It needs a type and coordinates") from None
+            fix = "It needs a type and coordinates. Save other kinds of JSON as CSV"
+            raise InputError(f"{place}: not GeoJSON. {fix}") from None
     kept = lines or points
     rows = [row for feature in kept.values() for row in feature]
     if not rows:

@@ -56,11 +56,25 @@ def _question_one_track(
         name
         for name in groups
         if frame[name].rle_id().n_unique() == frame[name].n_unique()  # each value in one run
-        or stripped(table, name).str.contains(r"\p{L}").any()
+        or (
+            stripped(table, name).str.contains(r"\p{L}").any()
+            and not _is_continuous(table, name, roles)
+        )
     ]
     if suspects:
         fix = choices("id", [*suspects[:3], "none"])
         warn(f"{table.name}: read as one track. To be sure, give {fix}")
+
+
+def _is_continuous(table: Table, name: str, roles: dict[str, str | None]) -> bool:
+    """Tell whether the path runs on where a column changes, as it does for a state and no id."""
+    axes = filter(None, map(roles.get, ("lat", "lon") if roles.get("lat") else ("x", "y")))
+    steps = pl.DataFrame(
+        [loose_numbers(table, each).diff().abs() for each in axes]
+    ).sum_horizontal()
+    changes = table.frame[name].rle_id().diff() > 0
+    usual = steps.filter(~changes).quantile(0.9) or 0
+    return 2 * (steps.filter(changes) < 2 * usual).sum() > changes.sum()
 
 
 def counts_rows(table: Table, name: str) -> bool:

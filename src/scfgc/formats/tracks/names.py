@@ -61,17 +61,23 @@ _PATTERNS = {
     "id": [f"{TRIP_NAMES} {TARGET_NAMES}", "callsign flight", ".+id", "name (vessel|ship)name"],
 }
 ROLES = tuple(_PATTERNS)
-# These two are for tables of steps, and have options of their own.
+# The rest are for tables of steps.
 _PATTERNS["case"] = [
     "case(id|conceptname|name|key|no)?",
     "(trace|sequence|session|video)(id)?",
     "id",
 ]
 _PATTERNS["activity"] = [
-    "activity(name)? conceptname",
+    "activity(name|en|de)? conceptname",
     "activityid",
-    "(action|event|task|symbol)(name|type)?",
+    "(action|event|task|symbol|behaviou?r)(name|type)?",
 ]
+# An event's time is a moment. Any other `*time` that holds numbers may be how long it took.
+_PATTERNS["moment"] = [
+    *_PATTERNS["time"][:3],
+    "(event|start|begin|onset|end|stop|complete)(time|frame|date)?",
+]
+_PATTERNS["lifecycle"] = ["lifecycle(transition|id)?"]
 
 
 def key(name: str) -> str:

@@ -28,7 +28,7 @@ class TrackOptions:
     cameras: Mapping[str, ArrayLike] = field(default_factory=dict)
     """Sensor to its 3x3 image-to-ground homography."""
     time_format: str | None = None
-    """A strftime pattern for dates, or the unit of numbers: `days`, `s`, `ms`, `us` or `ns`."""
+    """A strftime pattern for dates, or the unit of numbers: `days`, `h`, `min`, `s`, `ms`, `us` or `ns`."""
     decimal_mark: str | None = None
     """`.` or `,`, for numbers such as 1,234 that can be read both ways."""
     fps: float | None = None

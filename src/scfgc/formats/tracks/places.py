@@ -144,9 +144,18 @@ def _signed(table: Table, column: str, options: TrackOptions) -> pl.Series:
     else:
         values, side = finite_numbers(table, column, options), side_column(table, column)
         if side is None:
-            return values
+            return values * _degrees_in_unit(column, values)
         sides = stripped(table, side)
     return (-values.abs()).zip_with(sides.str.contains("[-SW]").fill_null(False), values)
+
+
+def _degrees_in_unit(column: str, values: pl.Series) -> float:
+    """Google writes `latitudeE7`, and Garmin's FIT writes `position_lat` in semicircles."""
+    if not (values.abs() > 18_000).any():
+        return 1
+    if power := re.search(r"e([5-9])$", key(column)):
+        return 10.0 ** -int(power[1])
+    return 180 / 2**31 if re.search("^position_l(at|ong)$|semicircle", column.lower()) else 1
 
 
 def side_column(table: Table, column: str) -> str | None:

@@ -4,14 +4,13 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
-from pathlib import Path
 from typing import TYPE_CHECKING, Any, Protocol, TypeAlias
 
 from ...runtime.errors import InputError, option
-from ..opening import File, Held, decode, display_name, files_in, is_folder, read_bytes, read_head
+from ..opening import File, Held, decode, display_name, files_in, read_bytes, read_head
 from ..results import Record, Results
 from .options import AS_SAVED, TrackOptions
-from .sniffing import PARQUET_MAGIC, is_igc
+from .sniffing import is_igc, is_parquet
 from .track import Track
 
 if TYPE_CHECKING:
@@ -72,11 +71,9 @@ def _from_file(file: File, options: TrackOptions) -> Table:
     from . import delimited, frames, geojson, igc, markup
 
     name = display_name(file)
-    if is_folder(file):
-        return frames.read_parquet(frames.parquet_parts(Path(name)), name)
+    if is_parquet(file):
+        return frames.from_parquet(file)
     data = read_bytes(file)
-    if data.startswith(PARQUET_MAGIC):
-        return frames.read_parquet(data, name)
     if re.match(r"\s*<[?!a-z]", head := read_head(Held(name, data))):  # XML names its own encoding.
         return markup.read_xml(data, name)
     text = decode(data, name)
@@ -85,6 +82,6 @@ def _from_file(file: File, options: TrackOptions) -> Table:
         raise InputError(f"{name}: the file is empty. Give one with positions")
     if is_igc(head):
         return igc.read_igc(text, name)
-    if re.match(r"\s*\{", text):
+    if re.match(r"\s*(\[\s*)?\{", text):
         return geojson.read_geojson(text, name)
     return delimited.read_delimited(text, name, options)

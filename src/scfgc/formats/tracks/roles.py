@@ -39,6 +39,8 @@ def find_roles(table: Table, options: TrackOptions) -> dict[str, str]:
         raise table.error(_no_position(table))
     for role in ("time", "date", "sensor", "label"):
         recognise({role})
+    if "time" not in given and key(roles.get("time") or "") == "seconds" and _has_minutes(table):
+        roles["time"] = None  # They start again at each minute, so the rows' order must do.
     # Few grammars ask for it, so a second column of heights must not stop a file.
     roles.setdefault("altitude", likeliest("altitude", free()))
     if "time" not in roles:
@@ -60,6 +62,10 @@ def find_roles(table: Table, options: TrackOptions) -> dict[str, str]:
     return {role: name for role in ROLES if (name := roles.get(role))}
 
 
+def _has_minutes(table: Table) -> bool:
+    return any(key(name) in ("minute", "minutes") for name in table.frame.columns)
+
+
 def _no_position(table: Table) -> str:
     frame = table.frame
     if has_axes(frame.columns):
@@ -70,11 +76,8 @@ def _no_position(table: Table) -> str:
             fix += f". If it is an event log, give {option('activity', 'COLUMN')}"
         return f"no positions found among the columns {table.listed}. {fix}"
     first = ", ".join(f"{name}: {str(frame[name][0]).strip()}" for name in frame.columns[:12])
-    layouts = {2: ["x y"], 3: ["time x y"]}.get(frame.width, ["time id x y", "id time x y"])
-    example = " or ".join(
-        columns(**{role: str(at) for at, role in enumerate(each.split(), 1)}) for each in layouts
-    )
+    example = columns(**dict.fromkeys(["id", "time", "x", "y"][-max(frame.width, 2) :], "N"))
     return (
-        f"no header says what the columns are ({first}). "
-        f"Give their numbers, as in {example}, with lat and lon for degrees"
+        f"no header says what the columns are ({first}). Give {example}, "
+        "with a column's number for each N, and lat and lon in place of x and y for degrees"
     )

@@ -9,11 +9,10 @@ from ..delimiters import NUMBER, SEPARATORS, Layout, find_header, first_rows
 from ..opening import File, display_name, is_folder, read_head, starts_with, unpacked_path
 from .names import has_axes, has_position
 
-PARQUET_MAGIC = b"PAR1"
 IGC_FIX = r"^B\d{13}[NS]\d{8}[EW][AV][-\d]\d{4}[-\d]\d{4}"
-XML_START = re.compile(r"\s*<(\?xml|!--|!DOCTYPE|gpx\b|dataset\b)")
+XML_START = re.compile(r"\s*<(\?xml|!--|!DOCTYPE|(gpx|dataset|log)\b)")
 # Files of these kinds make sense only when they are complete.
-WHOLE_SUFFIXES = {".parquet", ".pq", ".gpx", ".geojson", ".xml", ".igc"}
+WHOLE_SUFFIXES = {".parquet", ".pq", ".gpx", ".geojson", ".xml", ".xes", ".igc"}
 _TRACK_SUFFIXES = {".csv", ".tsv", ".xlsx", *WHOLE_SUFFIXES}
 
 
@@ -21,12 +20,16 @@ def looks_like_tracks(file: File, by_name: bool = True) -> bool:
     """Tell position files from symbol text and JSON Lines."""
     if by_name and unpacked_path(display_name(file)).suffix.lower() in _TRACK_SUFFIXES:
         return True
-    if is_folder(file) or starts_with(file, PARQUET_MAGIC):
+    if is_parquet(file):
         return True
     text = read_head(file).strip()
     if text.startswith("{"):
         return '"symbols"' not in text and bool(re.search(r'"(coordinates|features)"\s*:', text))
     return bool(XML_START.match(text)) or is_igc(text) or _holds_positions(text)
+
+
+def is_parquet(file: File) -> bool:
+    return is_folder(file) or starts_with(file, b"PAR1")
 
 
 def is_igc(head: str) -> bool:

@@ -13,12 +13,21 @@ from .names import columns
 from .options import TrackOptions
 from .table import FEW, Table
 from .track import Clock
-from .values import finite_numbers, stripped
+from .values import finite_numbers, loose_numbers, stripped
 
-_TICKS = {"s": 1, "ms": 10**3, "us": 10**6, "ns": 10**9}
+_UNIX_TICKS = {"s": 1, "ms": 10**3, "us": 10**6, "ns": 10**9}
+_TICKS = {**_UNIX_TICKS, "min": 1 / 60, "h": 1 / 3600}
+# How a header may end, for each unit.
+_UNIT = re.compile(
+    r"(?:[\W_]|time|stamp)(?:(?P<ms>ms(ec)?|milli\w*)|(?P<us>[uµ]s(ec)?|micro\w*)|(?P<ns>ns|nano\w*)"
+    r"|(?P<min>min(ute)?s?)|(?P<h>h|hours?|hrs?))\W*$"
+)
 _DAY = 86_400
 _SPREADSHEET_1970 = 25_569
-_HOURS = ["%H:%M:%S%.f", "%H:%M", "%I:%M:%S%.f %p", "%I:%M %p"]
+_HOURS = ["%H:%M:%S%.f", "%H:%M", "%I:%M:%S%.f %p", "%I:%M %p", "%H%M%S%.f"]
+_TIME_OF_DAY = re.compile(r"\d\d?:\d\d(:[\d.,]+)?( ?[AaPp][Mm])?Z?")
+_DIGITS = re.compile(r"\d{5,6}(\.\d+)?")
+_COUNT = re.compile(r"[-+]?[\d,' ]*\.?[\d,]*([eE][-+]?\d+)?")
 _format = partial(option, "time_format")
 
 
@@ -32,7 +41,7 @@ _PLAIN = [
     *_ISO,
     *_patterns("%Y/%m/%d", "%Y.%m.%d", "%d.%m.%Y", "%d.%m.%y"),
     *_patterns("%d %B %Y", "%d-%B-%Y", "%d-%B-%y", "%B %d, %Y", "%B %d %Y"),
-    *["%Y%m%dT%H%M%S%.f%#z", "%Y%m%dT%H%M%S%.f", "%Y%m%d %H:%M:%S%.f"],
+    *["%Y%m%dT%H%M%S%.f%#z", "%Y%m%dT%H%M%S%.f", "%Y%m%d %H:%M:%S%.f", "%Y%m%d %H%M%S%.f"],
 ]
 # Dates that are all digits, by their length.
 _COMPACT = {
@@ -60,20 +69,44 @@ def read_times(
         days = finite_numbers(table, column, options) - _SPREADSHEET_1970
         table.refuse(days.abs() > 100_000, column, f"is not a day number. Check {_format()}")
         return (days * _DAY).round(3), Clock("local")
-    if not (options.time_format or options.fps or table.counts_frames):
+    has_digits = "%H%M%S" in (pattern or "")
+    if not (options.time_format or options.fps or table.counts_frames or "frame" in column.lower()):
         pattern = _compact_pattern(table, column)
-    if cells.dtype.is_numeric() and not pattern:
+        has_digits = _are_clock_digits(table, column, is_dated=bool(date_column))
+    if cells.dtype.is_numeric() and not (pattern or has_digits):
         return _counted(table, column, options)
     text = stripped(table, column)
-    first = text.drop_nulls().first() or "0"
-    if not pattern and re.fullmatch(r"[-+]?[\d,' ]*\.?[\d,]*([eE][-+]?\d+)?", str(first)):
+    first = str(text.drop_nulls().first() or "0")
+    if _COUNT.fullmatch(first) and not (pattern or has_digits):
         return _counted(table, column, options)
-    if re.fullmatch(r"\d\d?:\d\d(:[\d.,]+)?( ?[AaPp][Mm])?Z?", str(first)):
-        if date_column is None:
-            return _times_of_day(table, column, text, pattern), Clock("day")
+    if has_digits:  # As a number, the time loses its leading zeros.
+        text = text.str.replace(r"^\d{1,5}(\.|$)", "00000$0").str.replace(r"^0+(\d{6}\b)", "$1")
+    is_of_day = _TIME_OF_DAY.fullmatch(first) or (has_digits and len(first.partition(".")[0]) <= 6)
+    if date_column and is_of_day:
         text = (stripped(table, date_column) + " " + text).alias(column)
         table = replace(table, frame=table.frame.with_columns(text))
+    elif is_of_day or (pattern and not re.search("%[-_]?[YyFDGcxs+]", pattern)):
+        return _times_of_day(table, column, text, pattern), Clock("day")
     return _dates(table, column, text, pattern)
+
+
+def _are_clock_digits(table: Table, column: str, is_dated: bool) -> bool:
+    """Receivers write 10:15:00 as 101500, which as a count would jump at each minute's end."""
+    if not _DIGITS.fullmatch(str(table.frame[column].drop_nulls().first()).strip()):
+        return False
+    ticks = loose_numbers(table, column).drop_nulls().unique().sort()
+    hours, minutes, seconds = ticks // 10_000, ticks // 100 % 100, ticks % 100
+    if not ((hours < 24) & (minutes < 60) & (seconds < 60)).all():
+        return False
+    as_count, as_clock = (e.diff().round(3) for e in (ticks, 3600 * hours + 60 * minutes + seconds))
+    is_steadier = (as_clock == as_clock.median()).sum() > (as_count == as_count.median()).sum()
+    text = stripped(table, column)
+    if is_dated:
+        return is_steadier or text.str.contains(r"^\d{6}\b").all()
+    digits = _format("%H%M%S" + ".%f" * text.str.contains(".", literal=True).any())
+    problem = f"may be hours, minutes and seconds. Give {digits} or {_format('s')}"
+    table.refuse(text.is_not_null() & is_steadier, column, problem)
+    return False
 
 
 def _compact_pattern(table: Table, column: str) -> str | None:
@@ -102,11 +135,11 @@ def _counted(table: Table, column: str, options: TrackOptions) -> tuple[pl.Serie
         return values / (options.fps or 1), Clock(
             "number", options.fps or 1, counts_frames=True, has_seconds=bool(options.fps)
         )
-    in_header = re.search(r"(?:[\W_]|time|stamp)([mun]s)\W*$", column.lower())
-    if unit := options.time_format or (in_header and in_header[1]):
+    in_header = _UNIT.search(column.lower())
+    if unit := options.time_format or (in_header and in_header.lastgroup):
         ticks = _TICKS[unit]
     else:  # Unix times from 1973 to 2128 have a different size in each unit
-        fits = (n for n in _TICKS.values() if values.is_between(1e8 * n, 5e9 * n).all())
+        fits = (n for n in _UNIX_TICKS.values() if values.is_between(1e8 * n, 5e9 * n).all())
         ticks = next(fits, 1)
         if values.is_between(30_000, 60_000).all():  # 1982 to 2064, or seconds of an afternoon
             close = values.unique().sort().diff() < 0.01
@@ -118,8 +151,11 @@ def _counted(table: Table, column: str, options: TrackOptions) -> tuple[pl.Serie
 
 
 def _times_of_day(table: Table, column: str, text: pl.Series, pattern: str | None) -> pl.Series:
-    text = "1970-01-01 " + text.str.strip_suffix("Z")
-    seconds, _ = _dates(table, column, text, pattern and f"%Y-%m-%d {pattern}")
+    day, day_pattern = "1970-01-01 ", "%Y-%m-%d "
+    if pattern and not re.search("%[-_]?[HIklRrTX]", pattern):  # A stopwatch may give no hours.
+        day, day_pattern = day + "00 ", day_pattern + "%H "
+    text = day + (text if pattern else text.str.strip_suffix("Z"))
+    seconds, _ = _dates(table, column, text, pattern and day_pattern + pattern)
     if (seconds < 3600).any():
         problem = f"may be before or after midnight. Add dates, and give {columns(date='COLUMN')}"
         table.refuse(seconds > _DAY - 3600, column, problem)
@@ -140,7 +176,8 @@ def _dates(
         if seconds.null_count() > text.null_count():
             seconds, used = _any_spelling(table, column, _tidied(text))
         problem = (
-            f"is not a known time. Correct it, or give {_format()} or {columns(time='COLUMN')}"
+            "is not a known time. Correct it, give its strptime pattern with "
+            f"{_format()}, or choose another column with {columns(time='COLUMN')}"
         )
     table.excuse(seconds.is_null() & text.is_not_null(), column, problem)
     zoned = [index for found, index in used.items() if "z" in found]
