@@ -6,10 +6,32 @@ from textwrap import fill
 _INTRODUCTION = """\
 # Diagnostics
 
-`scfgc check` reports every mistake that it finds. A code that starts with E is an error, and the
-grammar does not compile. One that starts with W is a warning. `scfgc check --explain E009` prints
-one section of this page, and `--explain all` prints the page. Each section gives the rule, a
-grammar that breaks it, and that grammar mended. [The language](language.md) explains the terms.
+To find the mistakes in a grammar, run `scfgc check`. It reports them all in one run, and says
+where each is and how to mend it.
+
+```scfg file=route.scfg
+Route -> north Turn [0.6] | south Trun
+Turn -> east
+```
+
+```console
+$ scfgc check route.scfg
+error[E009]: `Trun` has no rules
+ --> route.scfg:1:35
+  |
+1 | Route -> north Turn [0.6] | south Trun
+  |                                   ^^^^
+  = help: did you mean `Turn`?
+
+route.scfg: 1 error
+```
+
+A code that starts with E is an error, and the grammar does not compile. One that starts with W is
+a warning. Each code has a section below, which gives the rule, a grammar that breaks it, and that
+grammar mended. `scfgc check --explain E009` prints one section, and `--explain all` prints this
+page. [The language](language.md) explains the terms.
+
+## Mending automatically
 
 `scfgc check --fix` mends the mistakes below, because their meaning is sure. It rewrites the files
 that you give it, but not the files that they include.
