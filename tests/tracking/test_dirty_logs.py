@@ -118,6 +118,14 @@ def test_a_pause_hides_nothing_under_a_fixed_period(shapes):
     assert best(shapes, track, every=5) == ["circle"]
 
 
+@pytest.mark.parametrize(("wait", "is_gap"), [(60, True), (1000, False)])
+def test_a_silence_with_little_progress_may_hide_a_detour(shapes, wait, is_gap):
+    track = drawn.as_array(np.append(np.arange(200), np.arange(215, 415)) + 0j)
+    track[200:, 2] += wait
+    [steps] = scfgc.tracklets(shapes, track)
+    assert steps.motion.unseen.sum() == pytest.approx(wait if is_gap else 16, abs=2)
+
+
 def test_fixes_that_are_mostly_wrong_give_a_reason(shapes):
     random = np.random.default_rng(103)
     place = np.arange(400) * 5.0 + 0j

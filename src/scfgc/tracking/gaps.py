@@ -6,7 +6,7 @@ from ..runtime.tables import Flags, Floats, Points
 from .arrays import changes, median_nearby, quantile, running_total, weighted_median
 from .fixes import Fixes
 from .ring import STEPS_PER_TURN
-from .settings import MOST_UNSEEN, SIGMAS, SILENCE, SPEED_SLACK
+from .settings import MOST_UNSEEN, PAUSE_PROGRESS, SIGMAS, SILENCE, SPEED_SLACK
 
 # The length of a gap is a guess, so its displacement never makes a heading certain.
 _STRONGEST_PULL = 2.0
@@ -39,7 +39,7 @@ def unseen_ground(
     """Return how far the target went unseen in each move, and which gaps were pauses.
 
     It is taken to have gone on at its mean speed over as long again on either side. But it paused
-    if it got much less far than that, and carries on the way that it was going.
+    if it got hardly any of that way, and carries on as it was going.
     """
     lengths, gaps = np.abs(moves), np.flatnonzero(gap)
     unseen, paused = np.zeros(len(gap)), np.zeros(len(gap), bool)
@@ -56,7 +56,7 @@ def unseen_ground(
     sides = np.array([path[gaps] - before, after - path[gaps]])
     in_line = (np.abs(np.angle(sides * moves[gaps].conj())) < np.pi / 4).all(axis=0)
     endless = expected > MOST_UNSEEN * np.maximum(in_view, lengths[gaps] / 2)
-    paused[gaps] = endless | (in_line & (lengths[gaps] < expected / 2))
+    paused[gaps] = endless | (in_line & (lengths[gaps] < PAUSE_PROGRESS * expected))
     # A jump that no speed explains is a fault in the positions, and no ground at all.
     unseen[gaps] = np.clip(lengths[gaps], expected, 2 * expected)
     unseen[paused] = lengths[paused]

@@ -43,6 +43,8 @@ STOP_EXTENT = 0.12
 SILENCE = 5.0
 # A silence in which it would have gone this many times as far as it was ever seen to is a pause.
 MOST_UNSEEN = 6.0
+# So is one in which it got less than this share of the way, straight ahead. More may be a detour.
+PAUSE_PROGRESS = 0.05
 
 # Live input.
 
