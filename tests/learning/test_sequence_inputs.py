@@ -1,3 +1,4 @@
+import gzip
 import math
 
 import numpy as np
@@ -105,7 +106,7 @@ def test_what_is_not_symbol_text_is_one_error(parse, write, text, words):
         "case,activity,date\n7,close,2024-01-02\n7,work,2024-01-01\n7,open,2024-01-01",
         "case,activity,created_at,start\n7,work,1.1.2024,2\n7,open,1.1.2024,1\n7,close,1.1.2024,3",
         "case,activity,lifecycle\n7,open,complete\n7,work,START\n7,work,complete\n7,close,complete",
-        "case,Open,work,wait,close\n7,1,0,0,0\n7,0,1,0,0\n7,0,0,0,1",
+        "CASE,OPEN,WORK,WAIT,CLOSE\n7,1,0,0,0\n7,0,1,0,0\n7,0,0,0,1",
         '<log><trace><string key="concept:name" value="7"/>'
         + "".join(
             f'<event><string key="concept:name" value="{e}"/></event>'
@@ -116,6 +117,18 @@ def test_what_is_not_symbol_text_is_one_error(parse, write, text, words):
 )
 def test_logs_as_other_programs_write_them(parse, write, text):
     assert chances(parse(write("log", text))) == {"7": 0.75}
+
+
+def test_a_slip_in_an_activity_draws_a_warning(parse, write):
+    assert "'close' and 'Close'" in parse(write("log.csv", LOG.replace("8,close", "8,Close"))).err
+
+
+@pytest.mark.parametrize("live", [[], ["--live"]])
+def test_a_line_past_the_limit_is_refused_while_it_is_unpacked(run, write, monkeypatch, live):
+    monkeypatch.setattr("scfgc.formats.opening.MAX_LINE_BYTES", 1 << 20)
+    packed = write("in.txt.gz", gzip.compress(b"open " * 500_000))
+    outcome = run("classify", write("g.scfg", GRAMMAR), packed, *live)
+    assert (outcome.status, "a line of over 1 MiB" in outcome.err) == (2, True)
 
 
 def test_a_log_in_parquet(parse, write):

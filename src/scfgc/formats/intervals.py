@@ -59,14 +59,16 @@ def read_intervals(
         for role, [own] in columns.items()
     }
     for role, cells in found.items():
-        table.refuse(cells.is_null(), columns[role][0], f"is no {role}. Fill it in")
+        table.refuse(
+            cells.is_null(), columns[role][0], f"leaves its interval with no {role}. Fill it in"
+        )
     for rows, reason in table.skips:  # A lost interval would change the scores.
         raise table.error(f"this row cannot be used, {reason}", rows.arg_true()[0])
     backwards = found["stop"] < found["start"]
     table.refuse(backwards, columns["stop"][0], "is before its start. Swap the two")
     if "activity" in found:
         spelt = pl.Series([spelt_like(each, activities) for each in found["activity"]])
-        problem = f"is no activity; those are {', '.join(activities)}"
+        problem = f"is no activity. Those are {', '.join(activities)}"
         table.refuse(spelt.is_null(), columns["activity"][0], problem)
         found["activity"] = spelt
     unsaid: dict[str, Any] = {"id": None, "activity": next(iter(activities))}

@@ -13,11 +13,12 @@ from pathlib import PurePath
 from typing import Any
 from xml.etree.ElementTree import Element, ParseError
 
-from ..runtime.errors import InputError, LimitError
+from ..runtime.errors import InputError, LimitError, warn
 from .delimiters import HEAD_CHARACTERS
 
 STANDARD_INPUT = "-"
 MAX_UNPACKED_BYTES = 2 << 30
+MAX_LINE_BYTES = 256 << 20
 _CHUNK_BYTES = 1 << 20
 _PACKING = re.compile(r"\.(gz|bz2|xz|zst|zip)$", re.IGNORECASE)
 _WORKBOOK_PARTS = {"xl/workbook.xml", "xl/workbook.bin", "content.xml"}
@@ -145,7 +146,10 @@ def _first_sheet(workbook: Any, name: str) -> Iterator[bytes]:
     if damaged := workbook.testzip():  # It may be larger than it says.
         raise ValueError(f"{damaged} is damaged")
     workbook.fp.seek(0)
-    sheet = fastexcel.read_excel(workbook.fp.read()).load_sheet(0, header_row=None, dtypes="string")
+    sheets = fastexcel.read_excel(workbook.fp.read())
+    if sheets.sheet_names[1:]:
+        warn(f"{name}: read only the first of its sheets, {sheets.sheet_names[0]!r}")
+    sheet = sheets.load_sheet(0, header_row=None, dtypes="string")
     yield sheet.to_polars().write_csv(include_header=False).encode()
 
 
@@ -191,15 +195,30 @@ def read_lines(file: File, live: bool = False) -> Iterator[tuple[int, str]]:
 
     An encoding cannot be told from the start of a stream, so a live one is UTF-8.
     """
-    count, rest = 0, ""
+    name, count, rest = display_name(file), 0, list[str]()
+    chunks = _with_short_lines(read_chunks(file), name)
     utf_8 = codecs.getincrementaldecoder("utf-8-sig")("replace")
     decoder = io.IncrementalNewlineDecoder(utf_8, translate=True)
-    for piece in chain(map(decoder.decode, read_chunks(file)) if live else [read_text(file)], "\n"):
+    pieces = map(decoder.decode, chunks) if live else [decode(b"".join(chunks), name)]
+    for piece in chain(pieces, "\n"):
         if "\0" in (piece[: 4 * (not count)] if live else piece):
-            raise InputError(f"{display_name(file)} is not UTF-8 text: save it as UTF-8")
-        *lines, rest = (rest + piece).split("\n")
-        yield from ((at, line + "\n") for at, line in enumerate(lines, count + 1) if line.strip())
-        count += len(lines)
+            raise InputError(f"{name} is not UTF-8 text: save it as UTF-8")
+        rest.append(piece)
+        if "\n" in piece:
+            lines = "".join(rest).split("\n")
+            rest = [lines.pop()]
+            yield from ((at, e + "\n") for at, e in enumerate(lines, count + 1) if e.strip())
+            count += len(lines)
+
+
+def _with_short_lines(chunks: Iterator[bytes], name: str) -> Iterator[bytes]:
+    size = 0
+    for chunk in chunks:
+        size = 0 if b"\n" in chunk or b"\r" in chunk else size + len(chunk)
+        if size > MAX_LINE_BYTES:
+            limit = f"{MAX_LINE_BYTES >> 20} MiB"
+            raise LimitError(f"{name} has a line of over {limit}. Cut it into shorter sequences")
+        yield chunk
 
 
 def parse_xml(data: bytes, name: str) -> Element:

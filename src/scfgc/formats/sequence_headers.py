@@ -26,10 +26,11 @@ def roles_in(header: list[str], symbols: Collection[str], options: SequenceOptio
     has_places = has_axes(header) or (has_position(header) and not tiers("case", header)[0])
     if not options.case and (has_places or options.columns.keys() & {"x", "lat", "position"}):
         return None
-    if sum(each in symbols for each in header) > 1:
-        spelt = {each.casefold(): each for each in symbols}
-        named = (each if each in symbols else spelt.get(each.casefold()) for each in header)
-        return Roles(None, [*dict.fromkeys(filter(None, named))])
+    # The case of a single letter matters, as `E` and `N` may be coordinates.
+    spelt = {each.casefold(): each for each in symbols if each[1:]}
+    matches = (each if each in symbols else spelt.get(each.casefold()) for each in header)
+    if len(named := [*dict.fromkeys(filter(None, matches))]) > 1:
+        return Roles(None, named)
     found = likeliest("activity", [each for each in header if each not in symbols])
     return Roles(found) if found and len(header) > 1 else None
 
@@ -72,7 +73,8 @@ def _is_header(
         is_known = is_first or options.case or likeliest("case", cells)
         return bool(is_known and whole) and not any(each in symbols for each in cells)
     # Lines of symbols can look like a header, but then the next holds symbols and no numbers.
-    own = [[row[at] for at, name in enumerate(cells) if name in symbols] for row in whole]
+    named = {*map(str.casefold, roles.likelihoods)}
+    own = [[row[at] for at, name in enumerate(cells) if name.casefold() in named] for row in whole]
     return any(all(map(NUMBER.fullmatch, row)) for row in own) and not all(
         each in symbols for each in own[0]
     )

@@ -22,7 +22,7 @@ from .tracks.rows import RowReader
 from .tracks.table import Table
 from .tracks.times import read_times
 from .tracks.track import Clock
-from .tracks.values import names, numbers, stripped
+from .tracks.values import names, numbers, stripped, warn_of_lookalikes
 
 _ONE_OR_MANY = (
     "there are many sequences. "
@@ -42,6 +42,13 @@ def read_table(
         )
     columns = _find_columns(table, roles, options)
     rows, steps, _ = _read_rows(table, roles, columns, options, id)
+    if roles.activity and not any(steps):
+        raise table.error(
+            f"column {columns['activity']!r} is empty. Give {option('activity')} another"
+        )
+    if roles.activity:
+        warn_of_lookalikes(table, "symbol", stripped(table, columns["activity"]))
+    warn_of_lookalikes(table, "case", rows["case"])
     if "time" in columns:
         restarts = ~rows["time"].is_first_distinct() & (rows["time"].diff() < 0)
         if restarts.any() and not (

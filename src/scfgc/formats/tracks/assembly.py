@@ -45,7 +45,7 @@ def assemble(
     names = points.filter(pl.col("track") == pl.col("order")).select("id", "sensor", "^skipped$")
     points = points.drop("order", "id", "sensor", "label", "skipped", strict=False)
     # A column at a time, so that a large table is never held twice.
-    order = points.select(pl.arg_sort_by("track", "time", maintain_order=True)).to_series()
+    order = np.lexsort([points["time"].cast(pl.Float64).to_numpy(), points["track"].to_numpy()])
     points = pl.DataFrame([points.drop_in_place(name).gather(order) for name in points.columns])
     bounds = [*points["track"].is_first_distinct().arg_true(), len(points)]
 

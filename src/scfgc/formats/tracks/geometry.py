@@ -75,8 +75,11 @@ def _centres(lonlat: Floats, target: Integers) -> tuple[Floats, Floats]:
 
 def east_north(length: Floats, bearing: Floats) -> Floats:
     """Vectors from their lengths and their degrees clockwise from north."""
-    angle = np.radians(bearing)
-    return np.column_stack([length * np.sin(angle), length * np.cos(angle)])
+    angle, vectors = np.radians(bearing), np.empty((len(length), 2))
+    np.sin(angle, out=vectors[:, 0])
+    np.cos(angle, out=vectors[:, 1])
+    vectors *= length[:, None]
+    return vectors
 
 
 def to_ground(

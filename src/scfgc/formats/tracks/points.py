@@ -13,7 +13,7 @@ from .places import degrees
 from .table import FEW, Table
 from .times import read_times
 from .track import Clock
-from .values import finite_numbers, names, numbers, stripped
+from .values import finite_numbers, names, numbers, stripped, warn_of_lookalikes
 
 
 def read_points(
@@ -36,7 +36,7 @@ def read_points(
                 table.skip(nameless, "from tags that were on no animal")
             else:
                 table.excuse(nameless, roles[role], f"leaves a position with no {role}. Fill it in")
-            _warn_of_lookalikes(table, role, points[role])
+            warn_of_lookalikes(table, role, points[role])
     points = points.with_columns(
         *_velocity(table, roles, options), *read_extras(table, roles, options)
     )
@@ -86,16 +86,6 @@ def _usable(table: Table, points: pl.DataFrame) -> pl.DataFrame:
     skipped = table.left_out(f"no row has a whole position. Check the columns, or give {columns()}")
     points = points.with_columns(skipped=skipped)
     return points.with_columns(pl.col("skipped").sum().over("id", "sensor")).filter(~skipped)
-
-
-def _warn_of_lookalikes(table: Table, role: str, cells: pl.Series) -> None:
-    """A slip in one row's id or sensor would split a track unnoticed."""
-    distinct = cells.drop_nulls().unique(maintain_order=True)
-    folded = distinct.str.normalize("NFKC").str.to_lowercase().str.strip_chars_end(".")
-    if len(clashes := folded.filter(folded.is_duplicated())):
-        first, second = distinct.filter(folded == clashes[0]).head(2)
-        message = f"{first!r} and {second!r} are read as two {role}s. If one, spell them alike"
-        warn(f"{table.name}: {message}")
 
 
 def _position(

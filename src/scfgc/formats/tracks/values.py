@@ -4,7 +4,7 @@ import re
 
 import polars as pl
 
-from ...runtime.errors import option
+from ...runtime.errors import option, warn
 from ..delimiters import ABSENT
 from .names import columns
 from .options import TrackOptions
@@ -37,6 +37,16 @@ def names(table: Table, column: str) -> pl.Series:
         if ((values % 1 == 0) & (values.abs() < 2**53)).all():
             return values.cast(pl.Int64).cast(pl.String)
     return text
+
+
+def warn_of_lookalikes(table: Table, role: str, cells: pl.Series) -> None:
+    """A slip in one row's name would split a track, or make a new symbol, unnoticed."""
+    distinct = cells.drop_nulls().unique(maintain_order=True)
+    folded = distinct.str.normalize("NFKC").str.to_lowercase().str.strip_chars_end(".")
+    if len(clashes := folded.filter(folded.is_duplicated())):
+        first, second = distinct.filter(folded == clashes[0]).head(2)
+        message = f"{first!r} and {second!r} are read as two {role}s. If one, spell them alike"
+        warn(f"{table.name}: {message}")
 
 
 def numbers(
