@@ -127,3 +127,10 @@ def test_a_read_only_install_and_simultaneous_first_runs(tmp_path):
             [-2.7725887222] * len(processes)
         )
     assert list((tmp_path / "cache").rglob("*.nbc"))
+
+
+def test_filling_a_long_track_is_refused_before_it_is_parsed(write):
+    steps = write("in.txt", " ".join("".join(side * 15_000 for side in "abcd")))
+    caps = "resource.setrlimit(resource.RLIMIT_CPU, (30, 30))"
+    done = after(caps, "parse", "intent/rectangle", steps, "--fill")
+    assert (done.returncode, "4 GB" in done.stderr) == (2, True)

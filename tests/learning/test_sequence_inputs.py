@@ -167,6 +167,12 @@ def test_live_input_ends_as_a_whole_file_does(run, write, command, text, options
     assert whole.get("best") == "g" or "Busy" in str(whole)
 
 
+def test_an_array_with_a_damaged_header(parse, tmp_path):
+    np.save(file := tmp_path / "v.npy", SOFT)
+    file.write_bytes(file.read_bytes().replace(b"{", b" ", 1))
+    assert "not an array of numbers" in parse(file, "--symbols", ",".join(NAMES)).err
+
+
 def test_an_array_is_not_live_input(run, write):
     np.save("v.npy", SOFT)
     assert "leave out --live" in run("classify", write("g.scfg", GRAMMAR), "v.npy", "--live").err

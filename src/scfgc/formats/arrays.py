@@ -18,7 +18,7 @@ def read_array(file: File, names: Sequence[str]) -> list[list[Step]]:
     name, data = display_name(file), read_bytes(file)
     try:
         array = np.load(io.BytesIO(data), allow_pickle=False)
-    except (ValueError, EOFError, MemoryError) as error:
+    except Exception as error:  # The header is read as Python, which can fail in many ways.
         raise InputError(f"{name}: not an array of numbers ({error}). Save it again") from None
     if array.dtype.kind not in "biuf" or not 1 <= array.ndim <= 3 or not array.size:
         raise InputError(

@@ -87,10 +87,9 @@ def key(name: str) -> str:
 
 def tiers(role: str, names: list[str]) -> list[list[str]]:
     """The names that may have this role, grouped from the surest to the least sure."""
-    return [
-        [name for name in names if re.fullmatch(pattern.replace(" ", "|"), key(name))]
-        for pattern in _PATTERNS[role]
-    ]
+    keys = {name: key(name) for name in dict.fromkeys(names)}
+    fits = (re.compile(each.replace(" ", "|")).fullmatch for each in _PATTERNS[role])
+    return [[name for name in keys if fit(keys[name])] for fit in fits]
 
 
 def likeliest(role: str, names: list[str]) -> str | None:
@@ -99,7 +98,9 @@ def likeliest(role: str, names: list[str]) -> str | None:
 
 def mentions(role: str, names: list[str]) -> list[list[str]]:
     """The names that have the role as one of their words, as `CAN2.gnss.Latitude` does."""
-    return [[name for name in names if tiers(role, re.findall("[A-Z]?[a-z]+|[A-Z]+", name))[0]]]
+    words = {name: re.findall("[A-Z]?[a-z]+|[A-Z]+", name) for name in dict.fromkeys(names)}
+    fitting = set(tiers(role, [word for own in words.values() for word in own])[0])
+    return [[name for name in words if fitting.intersection(words[name])]]
 
 
 def has_axes(names: list[str]) -> bool:
