@@ -63,6 +63,10 @@ def test_a_find_across_windows_is_whole(shapes):
     )
 
 
+def test_a_random_walk_has_no_shapes(shapes):
+    assert list(scfgc.spot(shapes, drawn.brownian_walk(np.random.default_rng(3), 5000))) == []
+
+
 def test_geojson_and_a_plot(run, sortie, tmp_path):
     longitudes = (179.7 + sortie[:, 0] / 1000 + 180) % 360 - 180
     pl.DataFrame({"lon": longitudes, "lat": sortie[:, 1] / 1000}).write_csv(tmp_path / "in.csv")

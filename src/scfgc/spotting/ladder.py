@@ -21,7 +21,6 @@ from .settings import (
     LOOP,
     RUNG_RATIO,
     SHAPES,
-    STEADY_MOVES,
     STEPS_A_FIX,
     STRAIGHT,
     UNSTEADY,
@@ -176,8 +175,11 @@ def _unsteadiness(speeds: Floats, turns: Floats) -> Floats:
     """Return, at each fix, how far the turning looks like jitter and not like a curve: 0 to 1."""
     jolts = np.abs(changes(speeds)) / np.maximum(speeds[1:] + speeds[:-1], _TINY)
     jolts = np.pad(jolts, 1) * np.minimum(np.abs(turns) / (np.pi / 2), 1)
-    means = np.convolve(jolts, np.ones(STEADY_MOVES) / STEADY_MOVES)[STEADY_MOVES // 2 :]
-    return np.clip(means[: len(jolts)] / UNSTEADY - 1, 0, 1)
+    totals, at, worst = running_total(jolts), np.arange(len(jolts)), np.ones(len(jolts))
+    for moves, share in UNSTEADY.items():
+        firsts, ends = np.maximum(at - moves // 2, 0), np.minimum(at + moves // 2 + 1, len(at))
+        worst = np.maximum(worst, (totals[ends] - totals[firsts]) / (ends - firsts) / share)
+    return np.minimum(worst - 1, 1)
 
 
 def _deep_in_straights(chords: Points, barriers: Flags, grain: Grain) -> Flags:

@@ -72,9 +72,9 @@ def of_rungs(
         return None
     steps = Rung._make(map(np.concatenate, zip(*rungs, strict=True)))
     seen, still = steps.unseen <= 1 - ENOUGH, np.clip(steps.still, 0, 1)
-    # A step that doubles back is less sure of its heading.
-    sureness = np.minimum(np.abs(steps.chords), 1) ** 2
-    pulls = steps.chords * sureness / ring.blur**2
+    # A step that doubles back is less sure of its heading, and one that gets nowhere is no evidence.
+    straightness = np.minimum(np.abs(steps.chords), 1)
+    pulls = steps.chords * straightness**2 / ring.blur**2
     bands = []
     if ring.measures:
         clock = np.arange(len(motion.time))
@@ -87,7 +87,7 @@ def of_rungs(
         table = np.hstack([table, *(each[at] for each in bands)])
         return ring.spread(table, seen[at], alphabet)[None]
 
-    foreseen = np.maximum(steps.invented, (1 - sureness) / 2) * (1 - still)
+    foreseen = np.maximum(steps.invented, 1 - straightness) * (1 - still)
     return Readings(
         np.repeat(np.arange(len(rungs)), [len(each.opens) for each in rungs]),
         steps.opens,

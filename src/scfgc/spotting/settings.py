@@ -59,9 +59,10 @@ SLIP = 0.25
 OPENING = 0.75
 # A fix bears out this many steps on one heading.
 STEPS_A_FIX = 2.0
-# The curve between fixes is trusted if speeds at sharp turns differ by less than this share of
-# their sum, over this many moves, and not at all from twice that share.
-UNSTEADY, STEADY_MOVES = 0.11, 7
+# The curve between fixes is trusted if, over each of these numbers of moves, speeds at sharp turns
+# differ by less than that share of their sum, and not at all from twice that share. A random walk
+# has 0.23, but is often steady by chance for a few moves.
+UNSTEADY = {7: 0.11, 63: 0.09}
 
 # Live input.
 
