@@ -367,13 +367,14 @@ def test_a_measure_counts_once_however_many_sensors_see_it(steps, two_sensors):
     assert (found.likelihoods.min(axis=2) < 1).sum(axis=0).tolist() == [1] * 60
 
 
-def test_sensors_whose_altitudes_disagree_leave_the_climb_in_doubt(steps):
+@pytest.mark.parametrize("joins", [0, 40])
+def test_sensors_whose_altitudes_disagree_agree_on_the_climb(values, joins):
     both = pl.concat(
-        frame(10 * time + 0j, time, altitude_m=offset + 0 * time, sensor=[name] * 121)
-        for name, time, offset in (("a", TIME, 0), ("b", TIME + 0.3, 30))
+        frame(10 * time + 0j, time, altitude_m=offset + 2 * time, sensor=[name] * len(time))
+        for name, time, offset in (("a", TIME[: 121 - joins], 0), ("b", TIME[joins:] + 0.3, 30))
     )
-    found = steps("climb in m/s: low < 1 < high", both, "%every 1500ms")
-    assert found.likelihoods.min() > 0.1
+    assert values("climb in m/s", both, "%every 1500ms") == pytest.approx(2)
+    assert values("altitude in m", both)[:60] == pytest.approx(17 + 4 * np.arange(60), abs=1)
 
 
 def test_frames_need_a_rate_before_any_unit_of_time(values):

@@ -9,11 +9,11 @@ import numpy as np
 
 from ..formats.tracks import Track
 from ..runtime.tables import Floats, Measure
+from .altitudes import altitudes_at
 from .arrays import changes, quantile, running_total
 from .motion import Motion
 from .ring import ENOUGH, FLOOR
 from .samples import widths
-from .settings import SILENCE
 
 # The median size of the second difference of noise of size 1.
 _MEDIAN_BEND = 1.652
@@ -89,14 +89,8 @@ class Gauge:
 
     @cached_property
     def heights(self) -> Floats:
-        """Altitudes may come less often than positions, but a silence in them stays unknown."""
         time, heights = self._motion.time, self._motion.samples[:, 0]
-        if (known := np.isfinite(heights)).all() or known.sum() < 2:
-            return heights
-        waits = changes(time[known])
-        silent = np.concatenate([[True], waits > SILENCE * quantile(waits), [True]])
-        filled = np.interp(time, time[known], heights[known])
-        return np.where(silent[np.cumsum(known)], heights, filled)
+        return altitudes_at(time, time, heights)
 
     def sizes(self) -> Floats:
         """Return each step's length, the degrees that it turned, and the height that it gained."""

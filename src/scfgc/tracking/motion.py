@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from ..runtime.tables import Flags, Floats, Points
+from .altitudes import shared_altitudes
 from .arrays import changes, extent, quantile, running_total, runs, weighted_median
 from .gaps import find_pauses, unseen_ground
 from .settings import SIGMAS, SILENCE, STOP_EXTENT, STOP_SPEED
@@ -100,6 +101,7 @@ def _on_one_clock(
         *((each.fixes.rows, each.fixes.samples, *each.estimate) for each in sightings), strict=True
     )
     rows, samples, *merged = (np.concatenate(each)[::-1][lasts] for each in columns)
+    samples[:, 0] = shared_altitudes(time, [each.fixes for each in sightings])
     seen = np.zeros((len(sightings), len(time) - 1), dtype=bool)
     moves = np.zeros(seen.shape, dtype=np.complex128)
     for sensor, own in enumerate(sightings):
