@@ -170,8 +170,7 @@ def test_live_positions_give_the_same_parts(run, soaring):
     live = run("segment", *soaring, "--json", "--live").records
     keys = ("part", "index", "start", "stop", "duration")
     assert rows(live, *keys) == rows(whole, *keys)
-    # The live estimator sees fewer fixes, and cuts the circles a little.
-    for key, room in {"length": 150, "turned": 20, "climbed": 1, "probability": 0.01}.items():
+    for key, room in {"length": 3, "turned": 2, "climbed": 1, "probability": 0.01}.items():
         assert [e[key] for e in live] == pytest.approx([e[key] for e in whole], abs=room)
     refused = run("segment", soaring[0], "flight.igc", "--live")
     assert (refused.status, "read whole" in refused.err) == (2, True)

@@ -5,7 +5,7 @@ import warnings
 import numpy as np
 import polars as pl
 import pytest
-from support import defects
+from support import defects, spotting
 from support import drawn_shapes as drawn
 
 import scfgc
@@ -101,6 +101,19 @@ def test_a_drifting_receiver_at_rest(shapes, lifetime, on_globe):
 
 def test_a_small_shape_in_real_metres_is_no_drift(shapes):
     assert best(shapes, file_of(6 * np.exp(2j * np.pi * np.linspace(0, 1, 60)))) == ["circle"]
+
+
+@pytest.mark.parametrize("on_globe", [False, True])
+def test_laps_of_few_fixes_are_not_noise(shapes, on_globe):
+    track = spotting.loops(4, drift=0.2)
+    place = track[:, :2] @ [1, 1j] + 3 * defects.gaussian(np.random.default_rng(106), len(track))
+    assert spotting.is_ten_laps(scfgc.spot(shapes, file_of(place, on_globe=on_globe)))
+
+
+def test_a_steady_pace_is_not_rounding(shapes):
+    place = 50 * np.abs(np.arange(-39, 40))
+    [steps] = scfgc.tracklets(shapes, file_of(place + 0j))
+    assert steps.motion.estimate.place_error.max() < 0.1
 
 
 def test_a_short_trip_between_long_moorings_is_believed(shapes):

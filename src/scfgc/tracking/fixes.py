@@ -49,15 +49,23 @@ class Fixes(NamedTuple):
 
 
 _METRES_PER_DEGREE = 111_195
+# Rounding makes at least this share of the changes differ from the one before.
+_FLICKER = 0.1
 
 
 def grid_of(xy: Floats, lonlat: Floats | None) -> float:
-    """Rounding shows as changes that are all multiples of the least, on a track many cells wide."""
-    shifts = np.abs(changes(xy if lonlat is None else lonlat)).ravel()
+    """Rounding shows as changes that are all multiples of the least, on a track many cells wide.
+
+    So does a straight at a steady pace, but its changes hardly ever vary.
+    """
+    moves = changes(xy if lonlat is None else lonlat)
+    shifts = np.abs(moves).ravel()
     if not len(shifts := shifts[shifts > 0]):
         return 0.0
     cells = shifts / (least := float(shifts.min()))
     if np.abs(cells - np.rint(cells))[cells < 100].max() > 0.01:
+        return 0.0
+    if np.count_nonzero(np.abs(changes(moves)) > least / 2) < _FLICKER * len(shifts):
         return 0.0
     if lonlat is not None:
         return least * _METRES_PER_DEGREE

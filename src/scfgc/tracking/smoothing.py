@@ -88,7 +88,7 @@ class Smoother:
             model = drifting
         elif walk > log + EVIDENCE:
             return as_they_are
-        elif fixes.in_metres and model.error > DRIFT_METRES and self._circles(self.smooth(model)):
+        elif self._takes_laps_for_noise(model):
             model = self._score(_LARGEST, -math.inf, 0.0)[1]
         rounding = fixes.grid**2 / 12
         if model.error**2 < rounding:
@@ -186,12 +186,19 @@ class Smoother:
         along, across = (each[1:].dot(each[:-1]) for each in (misses.real, misses.imag))
         return bool(SIGMAS * along > across) and not self._circles(estimate)
 
-    def _circles(self, estimate: Estimate) -> bool:
-        """Error turns to neither side. If what was taken for it does, that is laps of few fixes."""
+    def _takes_laps_for_noise(self, model: Model) -> bool:
+        """Real metres may show that it is too wide for noise. Else most of it must circle."""
+        if not self.fixes.in_metres:
+            return self._circles(self.smooth(model), share=0.5)
+        return model.error > DRIFT_METRES and self._circles(self.smooth(model))
+
+    def _circles(self, estimate: Estimate, share: float = 0.0) -> bool:
+        """Error turns to neither side. If `share` of what was taken for it does, that is laps."""
         wander = changes(self.fixes.place - estimate.place)
         turns = (wander[1:] * wander[:-1].conj()).imag
         alike = turns[2:] * turns[:-2]
-        return bool(alike.sum() > math.sqrt(2 * EVIDENCE * alike.dot(alike)))
+        by_chance = math.sqrt(2 * EVIDENCE * alike.dot(alike))
+        return bool(alike.sum() > max(by_chance, share * turns.dot(turns)))
 
     def _random_walk(self) -> float:
         """Return the log-likelihood of the same surprises, if each move is independent."""
