@@ -15,7 +15,7 @@ from ..runtime.errors import InputError, LimitError, option
 from ..runtime.tables import Flags, Floats
 from .arrays import changes, quantile, running_total
 from .gaps import gap_pulls
-from .measuring import Gauge, OwnUnits, measure_steps
+from .measuring import Gauge, OwnUnits, measure_steps, sizes_of
 from .motion import Motion
 from .ring import ENOUGH, STEPS_PER_TURN, Ring
 from .samples import check_input
@@ -91,10 +91,14 @@ class Steps(NamedTuple):
     # Sensors by steps, and then by the ring's symbols.
     known: Flags
     likelihoods: Floats
-    # Each step's length, degrees turned to the right, and height gained. NaN where unknown.
-    sizes: Floats
+    # The motion that they were cut from.
+    source: Motion
     # Measures by steps, in the units of their edges. NaN where unknown.
     values: Floats
+
+    @property
+    def sizes(self) -> Floats:
+        return sizes_of(self.source, self.times)
 
 
 class Cutter:
@@ -145,7 +149,7 @@ class Cutter:
             unseen,
             known,
             table,
-            gauge.sizes(),
+            around or motion,
             np.reshape(values, (len(values), len(unseen))),
         )
 

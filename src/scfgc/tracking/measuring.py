@@ -143,6 +143,11 @@ class Gauge:
         return self.rate(self.turns, per) * scale, errors * scale
 
 
+def sizes_of(motion: Motion, times: Floats) -> Floats:
+    """Return the sizes, as `Gauge.sizes` gives them, of the steps between these times."""
+    return Gauge(motion, times[:-1], times[1:]).sizes()
+
+
 def measure_steps(
     gauge: Gauge, samples: Floats, measures: Sequence[Measure], units: OwnUnits
 ) -> tuple[list[Floats], list[Floats]]:

@@ -39,6 +39,8 @@ class Sighting(NamedTuple):
 def sight_all(fixes: Fixes) -> list[Sighting]:
     """Return the target that most of the fixes belong to, and then any others under its id."""
     first, rest = sight(fixes)
+    if not len(rest.time):
+        return [first]
     found, explained = [first], _worth(first.fixes)
     enough = max(FEWEST_FIXES, SECOND_TARGET * explained)
     while len(rest.time) >= enough:

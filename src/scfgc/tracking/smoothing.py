@@ -1,6 +1,7 @@
 """Fits the model of `kalman.py` to one sensor's fixes, and estimates the motion under it."""
 
 import math
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -8,7 +9,7 @@ import numpy as np
 from ..runtime.kernels.jit import Runner
 from ..runtime.tables import Flags, Floats, Points
 from . import kalman
-from .arrays import changes, quantile
+from .arrays import changes, quantile, spread
 from .fixes import Fixes
 from .settings import DRIFT_METRES, DRIFT_SPEED, EVIDENCE, FEWEST_FIXES, SIGMAS, STOP_SPEED
 
@@ -68,6 +69,7 @@ class Smoother:
         place = np.where(self._seen, fixes.place - fixes.place[0], UNKNOWN)
         self._given = (changes(fixes.time) / interval, place, restarts)
         self._no_velocity = np.full(len(place), UNKNOWN)
+        self._estimates: dict[tuple[float, ...], Estimate] = {}
 
     def fit(self) -> Model:
         """Return the likeliest model. Each term must earn its place."""
@@ -80,10 +82,10 @@ class Smoother:
         least = -4 * math.log10(span)
         starts = [(power, -math.inf, 0.0) for power in np.linspace(least, _LARGEST, 7).tolist()]
         log, best, model = self._search(starts, _DIRECTIONS[:1], least, span)
-        if self._within_drift() and (resting := self._judged(model)).at_rest:
+        if self._within_drift and (resting := self._judged(model)).at_rest:
             return resting
         # Roughness that a random walk explains may be the target's own, and is not taken for drift.
-        walk = -math.inf if self._within_drift() else self._random_walk()
+        walk = -math.inf if self._within_drift else self._random_walk()
         if drifting := self._with_drift(best, least, span, max(log, walk)):
             model = drifting
         elif walk > log + EVIDENCE:
@@ -101,6 +103,14 @@ class Smoother:
 
     def smooth(self, model: Model, velocity: Points | None = None, noise: float = 0.0) -> Estimate:
         """`velocity` is a further measurement, whose variance is `noise`."""
+        if velocity is not None:
+            return self._smooth(model, velocity, noise)
+        # Fitting asks several questions of one estimate. Only the latest is kept.
+        if (numbers := model[:4]) not in self._estimates:
+            self._estimates = {numbers: self._smooth(model, None, 0.0)}
+        return self._estimates[numbers]
+
+    def _smooth(self, model: Model, velocity: Points | None, noise: float) -> Estimate:
         count, interval = len(self._seen), self.interval
         means, spreads = np.empty((count, kalman.MEANS), complex), np.zeros((count, kalman.SPREADS))
         measured = self._no_velocity
@@ -213,16 +223,17 @@ class Smoother:
             - math.log(len(lengths)) / 2
         )
 
+    @cached_property
     def _within_drift(self) -> bool:
         """Tell whether, in real metres, the fixes stay as close together as a parked receiver's."""
-        place = self.fixes.place
-        return self.fixes.in_metres and place.std() < max(DRIFT_METRES, self.fixes.grid)
+        fixes = self.fixes
+        return fixes.in_metres and spread(fixes.place) < max(DRIFT_METRES, fixes.grid)
 
     def _judged(self, model: Model) -> Model:
         """A target is at rest if its path stays within the error, or is as slow and unsteady as drift."""
         estimate = self.smooth(model)
-        at_rest = estimate.place.std() <= model.error * 1.5
-        if self._within_drift() and len(speeds := np.divide(*self.fixes.moves)):
+        at_rest = spread(estimate.place) <= model.error * 1.5
+        if self._within_drift and len(speeds := np.divide(*self.fixes.moves)):
             steady = speeds.std() < speeds.mean() / 3
             at_rest |= np.abs(estimate.velocity).mean() < DRIFT_SPEED * (
                 STOP_SPEED**2 if steady else 1

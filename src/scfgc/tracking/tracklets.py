@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 from ..formats.tracks import Track
 from ..runtime.alphabet import Symbols
@@ -11,7 +12,7 @@ from ..runtime.parallel import in_order
 from ..runtime.tables import Flags, Floats
 from .cutting import Cutter, Stepping
 from .following import Followed, follow
-from .measuring import OwnUnits
+from .measuring import OwnUnits, sizes_of
 from .motion import Motion
 from .repairs import Tally
 from .ring import Ring
@@ -32,7 +33,7 @@ class Tracklets:
     known: Flags
     likelihoods: Floats
     # As in `Steps`.
-    sizes: Floats
+    source: Motion
     values: Floats
 
     def __len__(self) -> int:
@@ -49,6 +50,10 @@ class Tracklets:
     @property
     def motion(self) -> Motion:
         return self.target.motion
+
+    @cached_property
+    def sizes(self) -> Floats:
+        return sizes_of(self.source, self.times)
 
     @property
     def repairs(self) -> dict[str, int]:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from .arrays import changes, quantile
+from .arrays import changes, quantile, spread
 from .repairs import Repairs
 from .settings import DRIFT_METRES, DRIFT_SPEED, SIGMAS, STOP_SPEED, TRUSTED
 from .smoothing import UNKNOWN, Estimate, Model, Smoother
@@ -22,7 +22,7 @@ def with_velocities(
     if fixes.in_metres:
         # A receiver knows its speed better than its place, so it can vouch for a wider drift.
         crawls = max(reported, speeds.mean()) <= STOP_SPEED * DRIFT_SPEED
-        if model.at_rest or (crawls and alone.place.std() < SIGMAS * DRIFT_METRES):
+        if model.at_rest or (crawls and spread(alone.place) < SIGMAS * DRIFT_METRES):
             return alone, True
     elif model.at_rest and (not reported or abs(given.mean()) <= TRUSTED * np.abs(given).mean()):
         return alone, True
