@@ -138,9 +138,9 @@ class SparseMap:
         return matrix
 
     def apply(self, table: Floats, combine: np.ufunc = np.add) -> Floats:
-        if not self.shape[1] or (
-            combine is np.add and self.shape[0] * self.shape[1] <= _DENSE_CELLS
-        ):
+        if len(self.inputs) == self.shape[1]:  # Each output has one input, and nothing to combine.
+            return table.take(self.inputs, axis=1) * self.weights
+        if combine is np.add and self.shape[0] * self.shape[1] <= _DENSE_CELLS:
             # Not `@`: a BLAS would start threads that the small products cannot repay.
             return np.einsum("ki,io->ko", table, self.dense)
         return combine.reduceat(table[:, self.inputs] * self.weights, self.starts, axis=1)

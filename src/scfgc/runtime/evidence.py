@@ -261,4 +261,6 @@ class Encoder:
 
 
 def _tell_nothing(likelihoods: Floats) -> Flags:
-    return np.isclose(likelihoods, likelihoods[:, :1], rtol=_SAME, atol=0).all(axis=1)
+    return likelihoods.min(axis=1, initial=np.inf) >= (1 - _SAME) * likelihoods.max(
+        axis=1, initial=0
+    )

@@ -6,9 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from .alphabet import SparseMap
 from .engine import PREFIXES, SENTENCES, Engine, InsidePass, Scores, runner
 from .evidence import Evidence
-from .kernels.arithmetic import PLAIN, Arithmetic, Numbers
+from .kernels.arithmetic import PLAIN, WIDE, Arithmetic, Numbers
 from .kernels.outside import outside
 from .kernels.sweep import UNSURE
 from .tables import Floats
@@ -39,15 +40,15 @@ class InsideOutside:
         unfinished: bool = False,
         weights: Floats | None = None,
         fills: bool = True,
+        wide: bool = False,
     ) -> Expectation:
-        """Each sequence counts `weights` times, or once."""
+        """Each sequence counts `weights` times, or once. `wide` spares a try in plain numbers."""
         rounds = 1 if weights is None else _TRAINING_ROUNDS
         batch, tables = _Batch(self.engine, evidence, unfinished, rounds), self.engine.tables
         log_shares = batch.orientation_shares()
         log_counts = log_shares if weights is None else log_shares + np.log(weights)[:, None]
         log_probs, choice_counts = np.full(len(log_shares), -np.inf), np.zeros(len(tables.choices))
         filled = np.zeros((len(evidence.codes) * fills, len(tables.terminals)))
-        codes, likelihoods = self.engine.encoder.terminal_likelihoods(evidence)
         for orientation, shares in enumerate(log_shares.T):
             counted = np.flatnonzero(shares > _NEGLIGIBLE_LOG)
             if len(counted) and len(evidence.codes):
@@ -55,13 +56,14 @@ class InsideOutside:
             else:
                 by_step = np.zeros((0, 0))
             logs = [
-                batch.run(at, orientation, log_counts[at, orientation], by_step)
+                batch.run(at, orientation, log_counts[at, orientation], by_step, wide)
                 for at in counted.tolist()
             ]
             log_probs[counted] = logs - shares[counted] - math.log(log_shares.shape[1])
             if by_step.size:
-                chances = self._choice_likelihoods(likelihoods, evidence.logs, orientation)
-                self._share_out(by_step, codes, chances, orientation, choice_counts, filled)
+                by_choice = self._share_out(by_step, evidence, orientation, choice_counts, fills)
+                if fills:
+                    self._fill(by_choice, orientation, filled)
         return Expectation(
             log_probs + evidence.sequence_scales(), batch.edge_counts, choice_counts, filled
         )
@@ -78,29 +80,31 @@ class InsideOutside:
         return np.exp(logs[:, terminals] - np.nan_to_num(peaks, neginf=0.0)[:, choices[:, 0]])
 
     def _share_out(
-        self,
-        by_step: Floats,
-        codes: Numbers,
-        likelihoods: Floats,
-        orientation: int,
-        choice_counts: Floats,
-        filled: Floats,
-    ) -> None:
-        """Share each scan's posterior among its terminals. `likelihoods[codes]` is by step and choice."""
+        self, by_step: Floats, evidence: Evidence, orientation: int, counts: Floats, fills: bool
+    ) -> Floats:
+        """Add each choice's share of its scan to `counts`. If it `fills`, return those by step."""
         tables, encoder = self.engine.tables, self.engine.encoder
-        scans = tables.choices[:, 0]
-        terminals = encoder.alphabet.turned[orientation, tables.choices[:, 1]]
-        shares = likelihoods * tables.choice_weights
+        if len(scans := tables.choices[:, 0]) == by_step.shape[1]:
+            counts += by_step.sum(axis=0)
+            return by_step
+        codes, likelihoods = encoder.terminal_likelihoods(evidence)
+        shares = self._choice_likelihoods(likelihoods, evidence.logs, orientation)
+        shares *= tables.choice_weights
         totals = np.add.reduceat(shares, encoder.choice_starts[:-1], axis=1)
         shares /= np.where(totals > 0, totals, 1)[:, scans]
         by_row = np.array([np.bincount(codes, own, len(shares)) for own in by_step.T])
-        choice_counts += np.einsum("rc,cr->c", shares, by_row[scans])
-        if len(filled):
-            order = np.argsort(terminals, kind="stable")
-            present, starts = np.unique(terminals[order], return_index=True)
-            filled[:, present] += np.add.reduceat(
-                (shares[codes] * by_step[:, scans])[:, order], starts, axis=1
-            )
+        counts += np.einsum("rc,cr->c", shares, by_row[scans])
+        return shares[codes] * by_step[:, scans] if fills else shares[:0]
+
+    def _fill(self, by_choice: Floats, orientation: int, filled: Floats) -> None:
+        terminals = self.engine.alphabet.turned[orientation, self.engine.tables.choices[:, 1]]
+        order = np.argsort(terminals, kind="stable")
+        present, outputs = np.unique(terminals[order], return_inverse=True)
+        links = outputs.astype(np.int32), order.astype(np.int32), np.ones(len(order))
+        gather = SparseMap(*links, (len(order), len(present)))
+        filled[:, present if len(present) < filled.shape[1] else slice(None)] += gather.apply(
+            by_choice
+        )
 
 
 class _Batch:
@@ -117,12 +121,17 @@ class _Batch:
         logs = self.engine.score(self.evidence, self.wanted).totals[:, :, int(self.unfinished)]
         return logs[:, :-1] - np.where(logs[:, -1:] > -np.inf, logs[:, -1:], 0)
 
-    def run(self, sequence: int, orientation: int, log_count: float, by_step: Floats) -> float:
+    def run(
+        self, sequence: int, orientation: int, log_count: float, by_step: Floats, wide: bool
+    ) -> float:
         """Count one sequence in one orientation, and return its log-probability there."""
         steps = slice(self.bounds[sequence], self.bounds[sequence + 1])
         one = Evidence.of_symbols(self.evidence.codes[steps], [steps.stop - steps.start])
         attempt = partial(self._attempt, orientation, log_count, by_step[steps])
-        return self.engine.exactly(one, attempt).totals.item(0, 0, int(self.unfinished))
+        scores = (
+            attempt(self.engine.inside(WIDE), one) if wide else self.engine.exactly(one, attempt)
+        )
+        return scores.totals.item(0, 0, int(self.unfinished))
 
     def _attempt(
         self, orientation: int, log_count: float, by_step: Floats, inside: InsidePass, one: Evidence
