@@ -6,11 +6,13 @@ keeps the stages in order, and every other run is an extra.
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from functools import cached_property
 from itertools import groupby, pairwise
 from typing import NamedTuple
 
 from .chains import Chain, Word
+from .search import Move, climb
 
 MOST_SYMBOLS = 40
 # A shuffle is written out through its subsets, so each block more doubles the grammar's size.
@@ -54,8 +56,22 @@ class Tally:
             for _, own in groupby(turns, lambda at: stage_of[runs[at][0]]):  # noqa: B023
                 self._orders += count * math.lgamma(len(list(own)) + 1)
 
-    def score(self) -> tuple[int, float]:
-        """Return the blocks too many to shuffle, negated, and the log-likelihood of left-out steps."""
+    @cached_property
+    def inner(self) -> "list[Tally | None]":
+        """Each block's own blocks, where they explain its runs better than a chain does."""
+        found = zip(map(find_blocks, self.runs), self.runs, strict=True)
+        return [
+            own if own and own.score > Chain(runs).left_out_log() else None for own, runs in found
+        ]
+
+    @property
+    def too_many(self) -> int:
+        """How many more blocks the stages have than can be shuffled."""
+        return sum(max(len(own) - MOST_SHUFFLED, 0) for own in self.stages)
+
+    @cached_property
+    def score(self) -> float:
+        """The log-likelihood of left-out steps. Any plan that can be written beats any that cannot."""
         log = _evidence([self.extras[at] for at in range(len(self.runs))]) - self._orders
         log += _evidence([self.extras_after[-1], self.examples])
         for block, runs in enumerate(self.runs):
@@ -63,7 +79,10 @@ class Tally:
             log += Chain(runs).left_out_log() if runs else 0
             log += _evidence([turns, self.examples - turns])
             log += _evidence([self.extras_after[block], turns])
-        return -sum(max(len(own) - MOST_SHUFFLED, 0) for own in self.stages), log
+        return log - 1e9 * self.too_many
+
+
+_Changes = Callable[[Tally, Counter[Word]], Iterator[Plan]]
 
 
 def find_blocks(words: Mapping[Word, int]) -> Tally | None:
@@ -79,16 +98,15 @@ def find_blocks(words: Mapping[Word, int]) -> Tally | None:
     for word, count in words.items():
         for pair in pairwise(word):
             pairs[pair] += count
-    best = Tally(Plan(tuple((each,) for each in sorted(places))), searched, places)
-    for changes in (_coarse_changes, _fine_changes, _coarse_changes):
-        while True:
-            trials = (Tally(plan, searched, places) for plan in changes(best, pairs))
-            found = max(trials, key=Tally.score, default=best)
-            if found.score() <= best.score():
-                break
-            best = found
-    whole = Tally(best.plan, words, places)
-    return whole if len(best.plan.blocks) > 1 and not whole.score()[0] else None
+
+    def tallied(changes: _Changes) -> Move[Tally]:
+        return lambda tally: (Tally(plan, searched, places) for plan in changes(tally, pairs))
+
+    first = Tally(Plan(tuple((each,) for each in sorted(places))), searched, places)
+    moves = map(tallied, (_coarse_changes, _fine_changes, _coarse_changes))
+    plan = climb(first, moves, lambda new, old: new.score - old.score).plan
+    whole = Tally(plan, words, places)
+    return whole if len(plan.blocks) > 1 and not whole.too_many else None
 
 
 def _coarse_changes(tally: Tally, pairs: Counter[Word]) -> Iterator[Plan]:

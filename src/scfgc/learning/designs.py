@@ -1,32 +1,32 @@
-"""Chooses the step, the measures and the number of phases, by how held-out steps are labelled."""
+"""What a grammar of phases could read of tracks: its step, and its measures with their edges."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
-from functools import cache
-from typing import NamedTuple
+from dataclasses import dataclass, replace
+from functools import cache, partial
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from ..runtime.tables import Floats
 from ..tracking.following import Followed
 from ..tracking.tracklets import Tracklets
-from ..workflows.progress import Progress
-from .choosing import FOLDS
-from .forms import spread
 from .gauges import MOST_EDGES, Gauges, Scales, best_edges
-from .phases import Batch, Example, Layout, Network
+from .phases import Example, Layout
+from .search import Move, spread
 from .spelling import Names
 
-PHASES = (1, 2, 3, 4, 6)
-_FIRST_PHASES = 2
-ROUNDS = 6
-# What a richer design must add to the score.
-_LEAST_GAIN = 0.001
-# The search sees about this many steps. What it chooses is then fitted to all of them.
-SEARCHED_STEPS = 12_000
-_SEARCHED_TARGETS = 300
+HEADING = "heading"
+PHASES = (1, 2, 4, 6)
+USUAL_PHASES = 4
+_SURVEYED_TARGETS = 300
 
-Channel = tuple[str, ...]
+
+class Design(NamedTuple):
+    # A directive, or nothing for the natural step.
+    step: str
+    # The channels, by the stems of their bands' names.
+    stems: frozenset[str]
+    phases: int
 
 
 @dataclass(frozen=True)
@@ -34,8 +34,6 @@ class Task:
     targets: Sequence[Followed]
     # A target's steps by the labels: how much of each one's truth lies there.
     truth: Callable[[Tracklets], Floats]
-    # The examples to validate on, each with its fold.
-    folds: Callable[[list[Example]], list[tuple[Example, int]]]
     changes: bool
     # The user's own `%measure` lines, which are always used.
     given: Sequence[str]
@@ -44,119 +42,76 @@ class Task:
     headings: bool = False
     mirror: bool = False
 
-    def examples(self, gauges: Gauges, cut: Sequence[Tracklets]) -> list[Example]:
-        return [Example(gauges.channels(each), self.truth(each)) for each in cut]
 
-
-class Design(NamedTuple):
-    gauges: Gauges
-    layout: Layout
-
-
-class _Pool:
-    """All that could be measured at one step. A channel goes by its place in the list of them."""
+class Survey:
+    """All that could be measured at one step. A target is cut once, for every design."""
 
     def __init__(self, task: Task, scales: Scales, step: str) -> None:
         self._task, self._step = task, step
-        targets = spread(task.targets, _SEARCHED_TARGETS)
         base = [*filter(None, [step, task.ring]), *task.given]
         probe = Gauges([*base, "%measure turn in deg: _less < 0 < _more"]).ring
         own = probe.measures[:-1]
         taken = [each for key in probe.channels for each in key]
         quantities, names = list(scales.quantities(probe)), Names(taken)
-        cut = Gauges([*base, *(each.line([1], names) for each in quantities)]).cut(targets)
+        unbanded = Gauges([*base, *(each.line([1], names) for each in quantities)])
+        cut = list(map(unbanded.cutter(task.targets), spread(task.targets, _SURVEYED_TARGETS)))
         truth = np.vstack([task.truth(each) for each in cut])
         values = np.hstack([each.values for each in cut])[len(own) :]
-        self.lines, gains, names = dict[str, str](), dict[str, float](), Names(taken)
+        self._lines, gains, names = dict[str, str](), dict[str, float](), Names(taken)
         for quantity, column in zip(quantities, values, strict=True):
             sizes, most = (np.abs(column), 3) if quantity.is_turn else (column, MOST_EDGES)
             edges, gains[quantity.stem] = best_edges(sizes, truth, most)
-            self.lines[quantity.stem] = quantity.line(edges or [1], names)
-        gauges = Gauges([*base, *self.lines.values()])
-        bands = [each.bands for each in gauges.ring.measures]
-        self._given, self._channels = (
-            bands[: len(own)],
-            dict(zip(gains, bands[len(own) :], strict=True)),
-        )
+            self._lines[quantity.stem] = quantity.line(edges or [1], names)
+        self._all = Gauges([*base, *self._lines.values()])
+        bands = [each.bands for each in self._all.ring.measures]
+        self._given = bands[: len(own)]
+        self._channels = dict(zip(gains, bands[len(own) :], strict=True))
         self._mirrored = frozenset(
             self._channels[each.stem] for each in quantities if each.is_turn and task.mirror
         )
+        # The stems, with those that say most about the label first.
         self.ranked = sorted(gains, key=lambda stem: -gains[stem])
         if task.headings:
-            self._channels["heading"] = gauges.ring.directions
-            self.ranked.insert(0, "heading")
-        moving = [each for each in gauges.cut(targets) if len(each)]
-        folded = task.folds(task.examples(gauges, moving))
-        steps = sum(len(each.truth) for each, _ in folded)
-        self._folded = spread(folded, max(len(folded) * SEARCHED_STEPS // (steps + 1), 4 * FOLDS))
+            self._channels[HEADING] = self._all.ring.directions
+            self.ranked.insert(0, HEADING)
+        cutter = self._all.cutter(task.targets)
+        self._cut = cache(lambda at: cutter(task.targets[at]))
+        self.example, self.gauges = cache(self._example), cache(self._gauges)
 
-    def layout(self, stems: Sequence[str], phases: int) -> Layout:
-        channels = (*self._given, *(self._channels[each] for each in stems))
-        return Layout(channels, phases, self._task.changes, self._mirrored)
+    def _example(self, target: int) -> Example:
+        return Example(self._all.channels(steps := self._cut(target)), self._task.truth(steps))
 
-    def design(self, stems: Sequence[str], phases: int) -> Design:
-        ring = self._task.ring * ("heading" in stems or not self._step)
-        measures = [self.lines[each] for each in stems if each in self.lines]
-        lines = [*filter(None, [self._step, ring]), *self._task.given, *measures]
-        return Design(Gauges(lines), self.layout(stems, phases))
+    def _gauges(self, stems: frozenset[str]) -> Gauges:
+        ring = self._task.ring * (HEADING in stems or not self._step)
+        measures = [self._lines[each] for each in self.ranked if each in stems - {HEADING}]
+        return Gauges([*filter(None, [self._step, ring]), *self._task.given, *measures])
 
-    def scores(self, stems: Sequence[str], phases: int) -> Floats:
-        """Return each held-out example's Brier score, turned so that higher is better.
+    def layout(self, design: Design) -> Layout:
+        chosen = (self._channels[each] for each in self.ranked if each in design.stems)
+        return Layout((*self._given, *chosen), design.phases, self._task.changes, self._mirrored)
 
-        It is steadier than accuracy, and no one confident mistake can outweigh the rest.
-        """
-        layout, found = self.layout(stems, phases), np.zeros(len(self._folded))
-        folds = np.array([fold for _, fold in self._folded])
-        for fold in range(FOLDS * bool(layout.channels)):
-            held = [each for each, own in self._folded if own == fold]
-            rest = [each for each, own in self._folded if own != fold]
-            if held and rest:
-                network = Network.fitted(Batch(rest, layout), layout, ROUNDS if phases > 1 else 1)
-                batch = Batch(held, layout)
-                chances = network.posterior(batch)
-                scores = chances + (1 - (chances**2).sum(axis=1, keepdims=True)) / 2
-                totals = (scores * batch.truth).sum(axis=1).cumsum()[batch.parts == batch.between]
-                found[folds == fold] = np.diff(totals, prepend=0)
-        return found / (sum(each.truth.sum() for each, _ in self._folded) or 1)
+    def tables(self, design: Design, target: int) -> dict[Any, Floats]:
+        """Return each sensor's steps, as the design's grammars read them."""
+        gauges, steps = self.gauges(design.stems), self._cut(target)
+        columns = [steps.ring.symbols.index(each) for each in gauges.ring.symbols]
+        narrowed = replace(steps, ring=gauges.ring, likelihoods=steps.likelihoods[..., columns])
+        return narrowed.tables(gauges.parser.alphabet)
 
 
-class _Choice(NamedTuple):
-    step: str
-    stems: tuple[str, ...]
-    phases: int
+def changes_to(
+    steps: Sequence[str], stems: Sequence[str], may_have_none: bool
+) -> list[Move[Design]]:
+    """Change one thing at a time: the step, each channel, and the number of phases."""
 
+    def other_step(design: Design) -> Iterator[Design]:
+        return (design._replace(step=step) for step in steps)
 
-def find_design(task: Task, scales: Scales, steps: Sequence[str], progress: Progress) -> Design:
-    """Change one thing at a time. `steps` are directives, and an empty one is the natural step."""
-    pool = cache(lambda step: _Pool(task, scales, step))
-    scores = cache(lambda choice: pool(choice.step).scores(*choice[1:]))
-    ranked = pool(steps[0]).ranked
-    best = _Choice(steps[0], tuple(ranked[: not task.given]), _FIRST_PHASES)
+    def toggled(stem: str, design: Design) -> Iterator[Design]:
+        if (left := design.stems ^ {stem}) or may_have_none:
+            yield design._replace(stems=left)
 
-    def toggles() -> Iterator[_Choice]:
-        for stem in ranked:
-            stems = (each for each in ranked if (each in best.stems) != (each == stem))
-            yield best._replace(stems=tuple(stems))
+    def other_phases(design: Design) -> Iterator[Design]:
+        at = PHASES.index(design.phases)
+        return (design._replace(phases=count) for count in PHASES[max(at - 1, 0) : at + 2])
 
-    def trials() -> Iterator[_Choice]:
-        yield from (best._replace(step=step) for step in steps)
-        yield from toggles()
-        yield from (best._replace(step=step) for step in steps)
-        # `segment` gives the best parse, which this score is no guide to once phases overlap.
-        yield from (best._replace(phases=count) for count in PHASES * (not task.changes))
-        yield from toggles()
-
-    for trial in progress(trials(), None, "designs"):
-        gain = scores(trial).sum() - scores(best).sum()
-        if len(trial.stems) < len(best.stems) or trial.phases < best.phases:
-            least = -1e-9
-        elif task.changes:  # Parts come in a few long tracks, too few to show a standard error.
-            least = _LEAST_GAIN
-        else:
-            # Among so many trials some gain by luck, so a gain must exceed its standard error.
-            alike = len(scores(trial)) == len(scores(best))
-            paired = scores(trial) - (scores(best) if alike else 0)
-            least = max(_LEAST_GAIN, float(paired.std()) * len(paired) ** 0.5)
-        if gain > least:
-            best = trial
-    return pool(best.step).design(*best[1:])
+    return [other_step, *(partial(toggled, stem) for stem in stems), other_phases]

@@ -1,15 +1,14 @@
 """Finds the few forms that explain one label's examples. Each leg must pay for its place."""
 
-from collections.abc import Sequence
-from typing import NamedTuple, TypeVar
+from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 
 from ..runtime.tables import Floats
 from .legs import Cuts, Examples, Form, Indices, geometric_logs, log_of
+from .search import climb, spread
 from .seeds import MOST_LEGS, seeds_from
-
-Item = TypeVar("Item")
 
 MOST_FORMS = 6
 SEEDS = 16
@@ -72,10 +71,6 @@ def find_forms(examples: Examples) -> Mixture:
             fits = [background, *(_fits(examples, form) for form in forms)]
     shared_out = sorted(_share_out(examples, forms, fits), key=lambda own: -len(own.rows))
     return Mixture(examples, shared_out, int((np.argmax(fits, axis=0) == 0).sum()), counts)
-
-
-def spread(items: Sequence[Item], most: int) -> list[Item]:
-    return [items[round(at)] for at in np.linspace(0, len(items) - 1, min(most, len(items)))]
 
 
 def _fits(examples: Examples, form: Form) -> Floats:
@@ -156,16 +151,13 @@ def _refined(cuts: Cuts, reshape: bool) -> Cuts:
     def worth(own: Cuts) -> float:
         return own.fits.sum() - _cost(own.form, len(own.rows))
 
-    def longer(own: Cuts) -> Cuts:
-        return own.again(own.with_another_leg()) if len(own.form.legs) < MOST_LEGS else own
+    def longer(own: Cuts) -> Iterator[Cuts]:
+        yield settled(own.again(own.with_another_leg()) if len(own.form.legs) < MOST_LEGS else own)
 
-    def shorter(own: Cuts) -> Cuts:
+    def shorter(own: Cuts) -> Iterator[Cuts]:
         legs, lap = own.form
         fewer = (Form(legs[:at] + legs[at + 1 :], lap) for at in range(len(legs)) if len(legs) > 1)
-        return max(map(own.again, fewer), key=lambda each: each.scores.sum(), default=own)
+        yield settled(max(map(own.again, fewer), key=lambda each: each.scores.sum(), default=own))
 
-    cuts = settled(cuts)
-    for change in (longer, shorter) * reshape:
-        while worth(trial := settled(change(cuts))) > worth(cuts) + 0.1:
-            cuts = trial
-    return cuts
+    moves = (longer, shorter) * reshape
+    return climb(settled(cuts), moves, lambda new, old: worth(new) - worth(old) - 0.1)

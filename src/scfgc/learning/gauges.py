@@ -1,6 +1,6 @@
 """The steps and measures that tracks could be read by, and edges that tell their labels apart."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
@@ -19,7 +19,7 @@ from ..tracking.following import Followed
 from ..tracking.measuring import OwnUnits
 from ..tracking.ring import Ring
 from ..tracking.tracklets import Tracklets, cut_into_steps
-from .spelling import Names
+from .spelling import Names, again
 
 MOST_EDGES = 7
 _TRIED_EDGES = 48
@@ -39,10 +39,18 @@ class Gauges:
     def ring(self) -> Ring:
         return Ring.of([self.parser])
 
-    def cut(self, targets: Sequence[Followed]) -> list[Tracklets]:
+    def cutter(self, targets: Sequence[Followed]) -> Callable[[Followed], Tracklets]:
+        """Return what cuts any of these targets into steps."""
         tracks = [track for each in targets for track in each.tracks]
         stepping = Stepping().for_input(tracks, self.ring)
-        return [cut_into_steps(each, self.ring, stepping) for each in targets]
+        return lambda target: cut_into_steps(target, self.ring, stepping)
+
+    def mean(self, more: float) -> str:
+        """Spell what follows `+@`, for so many steps after the first. A time is easiest to read."""
+        if not (every := self.ring.every) or every.bare:
+            return again(more)
+        seconds = (more + 1) * every.value
+        return f"{_number(seconds)}s" if seconds < 120 else f"{_number(seconds / 60)}min"
 
     def channels(self, steps: Tracklets) -> Mapping[tuple[str, ...], Floats]:
         """Return each channel's likelihoods, fused and noisy as a grammar will have them."""
@@ -155,7 +163,9 @@ def best_edges(values: Floats, truth: Floats, most: int) -> tuple[list[float], f
     # Each lies midway to the next larger value, as values often repeat.
     lows = values[np.linspace(0, len(values) - 1, _TRIED_EDGES + 2).astype(int)[1:-1]]
     highs = values[np.minimum(values.searchsorted(lows, "right"), len(values) - 1)]
-    tried = sorted({float(_number(edge)) for edge in (lows + highs) / 2} - {0.0})
+    tried = sorted({float(_number(edge)) for edge in (lows + highs) / 2})
+    # Next to the others, a tiny edge only divides rounding errors.
+    tried = [edge for edge in tried if abs(edge) > 1e-3 * np.median(np.abs(tried))]
 
     def log_likelihood(edges: list[float]) -> float:
         counts = np.diff(totals[[0, *values.searchsorted(sorted(edges)), -1]], axis=0) + 1e-9

@@ -19,11 +19,11 @@ from ..tracking.tracklets import Tracklets, cut_into_steps
 from ..workflows.progress import Progress, quietly
 from ..workflows.targets import Source, StepOptions, Targets, is_source, options_for, read_targets
 from . import kinds
-from .choosing import FOLDS, Kind, choose
 from .gauges import Gauges, Scales, read_measures
 from .kinds import MOST_STEPS_EACH, Sensors
 from .learnt import Learnt as Learnt
 from .parts import learn_parts
+from .search import FOLDS, Candidate, entries, search
 from .vocabulary import DIRECTIONS, Vocabulary, invariances, ring_of
 
 Item = TypeVar("Item")
@@ -95,7 +95,7 @@ def _from_symbols(
     missing_rate = min((counts[missing or ""] + 1) / (len(steps) + 2), 0.9)
     vocabulary = Vocabulary(ring, invariant, _FIRST_ERROR_RATE, others, None, missing, missing_rate)
 
-    def tried() -> Iterator[Kind]:
+    def tried() -> Iterator[Candidate]:
         yield kinds.legs(labelled, vocabulary)
         if not invariant:
             yield from kinds.procedures(labelled, vocabulary)
@@ -106,13 +106,21 @@ def _from_symbols(
 
 
 def _chosen(
-    tried: Iterator[Kind], labelled: kinds.Labelled, by_likelihood: bool, progress: Progress
+    tried: Iterator[Candidate], labelled: kinds.Labelled, by_likelihood: bool, progress: Progress
 ) -> Learnt:
     lengths = {label: [*map(kinds.length_of, own)] for label, own in labelled.items()}
-    if not (learnt := choose(tried, lengths, by_likelihood, progress)):
+    if not (learnt := search(tried, entries(lengths), by_likelihood, progress)):
         raise LimitError(
             f"an example has over {MOST_STEPS_EACH:,} steps: cut it into pieces, or give tracks a larger {option('step')}"
         )
+    return _with_warnings(learnt)
+
+
+def _with_warnings(learnt: Learnt) -> Learnt:
+    why = "the search for legs has no room for" if learnt.kind == "legs" else "have no steps"
+    for label, count in learnt.left_out.items():
+        total = count + sum(learnt.supports[label])
+        warn(f"left out {count:,} of the {total:,} examples of {label!r}, which {why}")
     return learnt
 
 
@@ -155,7 +163,8 @@ def _from_tracks(
             raise InputError(f"{option('invariant')} is for labels on whole tracks: leave it out")
         if doubted := sum(bool(each.target.doubt) for each in found):
             warn(f"left out {doubted:,} of the tracks, whose fixes cannot be used")
-        return learn_parts([e.target for e in found if not e.target.doubt], given, step, progress)
+        usable = [each.target for each in found if not each.target.doubt]
+        return _with_warnings(learn_parts(usable, given, step, progress))
     if lines:
         found = [cut_into_steps(each.target, ring, stepping) for each in found]
     labelled = _by_label((each.label, each) for each in found)
@@ -179,13 +188,13 @@ def _from_tracks(
     tables = {label: [each.tables(alphabet) for each in own] for label, own in moving.items()}
     followed = {label: [each.target for each in own] for label, own in moving.items()}
 
-    def tried() -> Iterator[Kind]:
+    def tried() -> Iterator[Candidate]:
         if not given:
             yield kinds.legs(tables, vocabulary)
         # Measures are chosen by what they tell apart, on examples that are held out.
         can_compare = len(moving) > 1 and max(map(len, moving.values())) >= 2 * FOLDS
         if given or can_compare:
-            yield kinds.phases(followed, vocabulary, given, step, progress)
+            yield kinds.phases(followed, vocabulary, given, step)
         if can_compare:
             yield kinds.largest_class(tables, vocabulary)
 

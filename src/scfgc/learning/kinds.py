@@ -1,8 +1,9 @@
 """The kinds of grammar that are tried for labelled examples."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from functools import partial
+from functools import cache
+from itertools import accumulate, chain
 from typing import Any
 
 import numpy as np
@@ -11,16 +12,16 @@ from ..language.printer import format_text
 from ..runtime.tables import Floats
 from ..tracking.following import Followed
 from ..tracking.tracklets import Tracklets
-from ..workflows.progress import Progress
 from .chains import Word
-from .choosing import Kind, Rows, fold_of
-from .designs import ROUNDS, Task, find_design
-from .forms import Mixture, find_forms, spread
+from .designs import HEADING, USUAL_PHASES, Design, Survey, Task, changes_to
+from .forms import Mixture, find_forms
 from .gauges import Scales
 from .learnt import Learnt
 from .legs import Examples
-from .phases import Batch, Example, Network
+from .phase_rules import PhaseWriter
+from .phases import Network
 from .procedures import DEPTH, Procedure
+from .search import Candidate, Entry, Marks, Rows, spread
 from .spelling import Names, spelt
 from .vocabulary import SHARED_HEADING, Vocabulary, heading, ring_of
 from .writing import grammar_text
@@ -37,10 +38,10 @@ MOST_STEPS = 200_000
 _STEPS_EACH = (32, 8)
 
 
-def legs(labelled: Labelled, vocabulary: Vocabulary) -> Kind:
+def legs(labelled: Labelled, vocabulary: Vocabulary) -> Candidate:
     """A few forms for each label, each a row of legs."""
 
-    def fit(rows: Rows) -> Learnt | None:
+    def fit(_: None, rows: Rows) -> Learnt | None:
         own = {label: [labelled[label][at] for at in rows[label]] for label in rows}
         if max(length_of(each) for group in own.values() for each in group) > MOST_STEPS_EACH:
             return None
@@ -61,7 +62,7 @@ def legs(labelled: Labelled, vocabulary: Vocabulary) -> Kind:
             grammars, fitted.text, supports, left_out={k: n for k, n in spare.items() if n}
         )
 
-    return Kind("legs", fit, lambda label, at: labelled[label][at])
+    return Candidate("legs", fit, _as_they_are(labelled))
 
 
 def length_of(example: Sensors) -> int:
@@ -77,12 +78,12 @@ def _forms(labelled: Labelled, vocabulary: Vocabulary) -> dict[str, Mixture]:
     return mixtures
 
 
-def procedures(labelled: Labelled, vocabulary: Vocabulary) -> Iterator[Kind]:
+def procedures(labelled: Labelled, vocabulary: Vocabulary) -> Iterator[Candidate]:
     """A bigram, a chain with longer contexts, and blocks. They count each step's likeliest symbol."""
     shared = vocabulary.exact_text
     words = {label: [_word(each, vocabulary) for each in own] for label, own in labelled.items()}
 
-    def fit(rows: Rows, depth: int | None) -> Learnt | None:
+    def fit(depth: int | None, rows: Rows) -> Learnt | None:
         found = {k: Procedure(k, [words[k][at] for at in own]) for k, own in rows.items()}
         blocks = {label: None if depth else own.as_blocks(shared) for label, own in found.items()}
         if not (depth or any(blocks.values())):
@@ -91,7 +92,7 @@ def procedures(labelled: Labelled, vocabulary: Vocabulary) -> Iterator[Kind]:
         return Learnt(texts, shared, _all_explained(rows))
 
     for name, depth in (("bigram", 1), ("n-gram", DEPTH), ("sub-activities", None)):
-        yield Kind(name, partial(fit, depth=depth), lambda label, at: labelled[label][at])
+        yield Candidate(name, fit, _as_they_are(labelled), depth)
 
 
 def _word(example: Sensors, vocabulary: Vocabulary) -> Word:
@@ -108,17 +109,17 @@ def _all_explained(rows: Rows) -> dict[str, list[int]]:
     return {label: [len(own), 0] for label, own in rows.items()}
 
 
-def largest_class(labelled: Labelled, vocabulary: Vocabulary) -> Kind:
+def largest_class(labelled: Labelled, vocabulary: Vocabulary) -> Candidate:
     """What any other kind must beat: it knows only how common each label is."""
 
-    def fit(rows: Rows) -> Learnt:
+    def fit(_: None, rows: Rows) -> Learnt:
         texts = {
             label: format_text(f"{heading(label, len(own))}%prior {len(own)}\n\nStart -> Any*@0.98")
             for label, own in rows.items()
         }
         return Learnt(texts, vocabulary.text, _all_explained(rows))
 
-    return Kind("largest class", fit, lambda label, at: labelled[label][at])
+    return Candidate("largest class", fit, _as_they_are(labelled))
 
 
 def phases(
@@ -126,47 +127,71 @@ def phases(
     vocabulary: Vocabulary,
     given: Sequence[str],
     step: str | None,
-    progress: Progress,
-) -> Kind:
+) -> Candidate:
     """Phases over the measures that help. With a fixed step, their durations tell a track's size."""
     labels, targets = list(labelled), [each for own in labelled.values() for each in own]
+    firsts = dict(zip(labels, accumulate(map(len, labelled.values()), initial=0), strict=False))
 
     def truth(steps: Tracklets) -> Floats:
-        return np.eye(len(labels))[[labels.index(str(steps.label))] * len(steps)] / max(
-            len(steps), 1
-        )
-
-    def folds(examples: list[Example]) -> list[tuple[Example, int]]:
-        groups = [[each for each in examples if each.parts[0] == at] for at in range(len(labels))]
-        return [pair for own in groups for pair in zip(own, fold_of(len(own)), strict=True)]
+        own = np.eye(len(labels))[labels.index(steps.label) if steps.label in labels else 0]
+        return np.tile(own / max(len(steps), 1), (len(steps), 1))
 
     ring = vocabulary.directions if len(vocabulary.directions) < 16 else ring_of(8)
-    line, invariant = (
-        f"%directions {' '.join(map(spelt, ring))}\n%noise exponential 0.05",
-        vocabulary.invariant,
-    )
-    task = Task(targets, truth, folds, False, given, line, not invariant, "mirror" in invariant)
-    scales = Scales(targets)
-    periods = [scales.every(max(scales.duration / n, scales.interval)) for n in _STEPS_EACH]
-    lengths = [scales.step(max(scales.length / n, scales.stride)) for n in _STEPS_EACH]
-    steps = [*periods * scales.is_timed, "", *lengths]
-    design = find_design(task, scales, [step] if step else steps, progress)
-    gauges, layout = design
-    cut = {label: gauges.cut(own) for label, own in labelled.items()}
-    examples = {label: task.examples(gauges, own) for label, own in cut.items()}
-    shared = format_text("\n".join([SHARED_HEADING, *gauges.lines]))
+    line = f"%directions {' '.join(map(spelt, ring))}\n%noise exponential 0.05"
+    invariant, scales = vocabulary.invariant, Scales(targets)
+    task = Task(targets, truth, False, given, line, not invariant, "mirror" in invariant)
+    survey = cache(lambda step: Survey(task, scales, step))
 
-    def fit(rows: Rows) -> Learnt | None:
-        used = {k: [examples[k][at] for at in own if len(cut[k][at])] for k, own in rows.items()}
+    def fit(design: Design, rows: Rows) -> Learnt | None:
+        own = survey(design.step)
+        cut = {label: [own.example(firsts[label] + at) for at in rows[label]] for label in rows}
+        used = {label: [each for each in cut[label] if len(each.truth)] for label in cut}
         if not all(used.values()):
             return None
-        batch = Batch([each for own in used.values() for each in own], layout)
-        network, texts = Network.fitted(batch, layout, ROUNDS), {}
-        for part, (label, own) in enumerate(used.items()):
-            rules = network.rules(part, "Start", "Phase", Names(gauges.parser.symbols))
-            lines = [f"{heading(label, len(own))}%prior {len(own)}", *rules]
+        network = Network.fitted(list(chain(*used.values())), own.layout(design))
+        gauges, texts = own.gauges(design.stems), {}
+        for role, (label, examples) in enumerate(used.items()):
+            writer = PhaseWriter(network, gauges, Names(gauges.parser.symbols))
+            rules = writer.role(role, "Start", "Phase")
+            lines = [f"{heading(label, len(examples))}%prior {len(examples)}", *rules]
             texts[label] = format_text("\n".join(lines))
-        spare = {k: len(rows[k]) - len(own) for k, own in used.items() if len(own) < len(rows[k])}
-        return Learnt(texts, shared, {k: [len(own), 0] for k, own in used.items()}, left_out=spare)
+        return Learnt(
+            texts,
+            format_text("\n".join([SHARED_HEADING, *gauges.lines])),
+            {label: [len(used[label]), 0] for label in used},
+            left_out={k: n for k in used if (n := len(rows[k]) - len(used[k]))},
+        )
 
-    return Kind("phases", fit, lambda label, at: cut[label][at].tables(gauges.parser.alphabet))
+    def mark(design: Design, learnt: Learnt, held: Sequence[Entry]) -> Marks:
+        own = survey(design.step)
+        return _classified(
+            learnt, held, [own.tables(design, firsts[e.label] + e.number) for e in held]
+        )
+
+    periods = [scales.every(max(scales.duration / n, scales.interval)) for n in _STEPS_EACH]
+    length = scales.step(max(scales.length / _STEPS_EACH[0], scales.stride))
+    steps = [step] if step else [*periods * scales.is_timed, length, ""]
+    ranked = survey(steps[0]).ranked
+    # What a track does all told, and the order in which it does one thing.
+    totals = Design(steps[0], frozenset(ranked) - {HEADING}, 1)
+    order = Design(steps[-1], frozenset(ranked[: not given]), USUAL_PHASES)
+    moves = [lambda _: [order], *changes_to(steps, ranked, bool(given))]
+    return Candidate("phases", fit, mark, totals, moves)
+
+
+def _as_they_are(labelled: Labelled) -> Callable[[Any, Learnt, Sequence[Entry]], Marks]:
+    return lambda _, learnt, held: _classified(
+        learnt, held, [labelled[each.label][each.number] for each in held]
+    )
+
+
+def _classified(learnt: Learnt, held: Sequence[Entry], targets: Sequence[Sensors]) -> Marks:
+    found = learnt.models.classify_many(targets)
+    rights = [own.best == each.label for own, each in zip(found, held, strict=True)]
+    log, steps = 0.0, 0
+    for label, parser in learnt.models.items():
+        pairs = zip(targets, held, strict=True)
+        own = [parser.fuse(target) for target, each in pairs if each.label == label]
+        log += parser.log_probs(own).sum() if own else 0
+        steps += sum(len(each) + 1 for each in own)
+    return Marks(np.array(rights, float), len(held), log, steps)

@@ -1,11 +1,10 @@
 """From tracks with a label on each fix to one grammar for `segment`."""
 
 import math
-from collections import Counter
 from collections.abc import Iterator, Sequence
-from functools import partial
-from itertools import cycle, groupby
-from typing import Any
+from functools import cache, partial
+from itertools import groupby
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,25 +12,37 @@ from ..compiler import loading
 from ..language.printer import format_text
 from ..runtime.errors import InputError, counted, warn
 from ..segmenting.segmenter import Segmenter
-from ..tracking.arrays import Indices
 from ..tracking.following import Followed
 from ..workflows.progress import Progress
-from .chains import Chain
-from .choosing import FOLDS
-from .designs import PHASES, ROUNDS, SEARCHED_STEPS, Design, Task, find_design
-from .forms import spread
+from .designs import USUAL_PHASES, Design, Survey, Task, changes_to
 from .gauges import Scales
-from .learnt import HeldOut, Learnt
+from .learnt import Learnt
 from .marks import fixes_by_part, name_for, parts_in
-from .phases import Batch, Example, Network
+from .phase_rules import PhaseWriter
+from .phases import Network
+from .search import FOLDS, Candidate, Entry, Marks, Rows, search
 from .spelling import Names
 from .vocabulary import SHARED_HEADING, SIGNATURE
 
 MOST_PARTS = 20
-_CONTEXTS = 8
+_LABEL = "parts"
 # A usual stay in a part has at most this many steps.
 _FINEST = 32
 _LONGEST_PIECE = 2_000
+# Mistakes come in runs, so the standard error is taken over so many stretches of each piece.
+_STRETCHES = 8
+
+
+class _Piece(NamedTuple):
+    """A target's shares from `first` up to `end`, out of `shares` equal ones."""
+
+    target: int
+    first: int
+    end: int
+    shares: int
+
+    def of(self, steps: int) -> slice:
+        return slice(steps * self.first // self.shares, steps * self.end // self.shares)
 
 
 def learn_parts(
@@ -45,52 +56,71 @@ def learn_parts(
     labelled = [each for each in targets if any(any(t.parts or ()) for t in each.tracks)]
     if len(labelled) < len(targets):
         warn(f"left out {len(targets) - len(labelled):,} of the tracks, with no part on any fix")
-    scales = Scales(labelled)
-    task = Task(labelled, partial(fixes_by_part, parts=parts), _folds, True, given)
-    design = find_design(task, scales, [step] if step else _steps(labelled, scales), progress)
-    if not (cut := [each for each in design.gauges.cut(labelled) if len(each)]):
-        raise InputError("no track lasts for a whole step: give longer tracks, or a smaller step")
-    if len(cut) < len(labelled):
-        warn(f"left out {len(labelled) - len(cut):,} of the tracks, with no steps")
-    names = Names(design.gauges.parser.symbols)
-    called = [names.new(name_for(part)) for part in parts]
-    for part, name in zip(parts, called, strict=True):
-        if name.casefold() != part.casefold():
+    for part in parts:
+        if (name := name_for(part)).casefold() != part.casefold():
             warn(f"{part!r} cannot name a rule, so its part is {name!r}")
-    examples = task.examples(design.gauges, cut)
-    tables: list[Any] = [
-        design.gauges.parser.fuse(each.tables(design.gauges.parser.alphabet)) for each in cut
-    ]
-    pieces = [
-        (examples[at].piece(steps), tables[at][steps], fold)
-        for at, steps, fold in _pieces(examples)
-    ]
-    pieces = spread(pieces, max(len(pieces) * SEARCHED_STEPS // sum(map(len, tables)), 4 * FOLDS))
-    designs = [
-        design._replace(layout=design.layout._replace(phases=count, by_band=by_band))
-        for count in PHASES
-        for by_band in (False, True)[: min(count, 2)]
-    ]
-    tried = [_held_out(each, pieces, called) for each in progress(designs, len(designs), "designs")]
-    best = int(np.argmax([each.accuracy or 0 for each in tried]))
-    design, figures = designs[best], {"phases": tried[best]} if tried[best].size else {}
-    text = _text(design, examples, called)
-    return Learnt(
-        {"parts": text}, SHARED_HEADING + "\n", {"parts": [len(examples), 0]}, "phases", figures
+    task, scales = (
+        Task(labelled, partial(fixes_by_part, parts=parts), True, given),
+        Scales(labelled),
     )
+    survey = cache(lambda step: Survey(task, scales, step))
+    steps = [step] if step else _steps(labelled, scales)
+    finest = survey(steps[0])
+    lengths = [len(finest.example(at).truth) for at in range(len(labelled))]
+    pieces = list(_pieces(lengths))
 
+    def names_for(design: Design) -> tuple[Names, list[str]]:
+        names = Names(survey(design.step).gauges(design.stems).parser.symbols)
+        return names, [names.new(name_for(part)) for part in parts]
 
-def _held_out(design: Design, pieces: list[tuple[Example, Any, int]], called: list[str]) -> HeldOut:
-    """Count the fixes that `segment` gets right. A piece comes with its steps and its fold."""
-    right = total = 0.0
-    for fold in range(FOLDS):
-        if rest := [example for example, _, own in pieces if own != fold]:
-            segmenter = Segmenter.of(loading.compile(_text(design, rest, called)), called)
-            for example, table, _ in (each for each in pieces if each[2] == fold):
-                division, total = segmenter.divide(table), total + example.truth.sum()
-                for each in division.occurrences if division else ():
-                    right += example.truth[each.start : each.stop, called.index(each.name)].sum()
-    return HeldOut(round(total), float(right / total) if total else None, None, "fixes")
+    def fit(design: Design, rows: Rows) -> Learnt | None:
+        own, joined = survey(design.step), _joined([pieces[at] for at in rows.get(_LABEL, ())])
+        wholes = ((own.example(each.target), each) for each in joined)
+        examples = [whole.piece(each.of(len(whole.truth))) for whole, each in wholes]
+        if not (examples := [each for each in examples if len(each.truth)]):
+            return None
+        network, (names, called) = Network.fitted(examples, own.layout(design)), names_for(design)
+        gauges = own.gauges(design.stems)
+        lines = [
+            f"{SIGNATURE}: the parts of {counted(len(examples), 'track')}, for `segment`.",
+            *gauges.lines,
+            "%normalize  # the numbers are weights",
+            *PhaseWriter(network, gauges, names).track(called),
+        ]
+        text, spare = format_text("\n".join(lines)), len(labelled) - len(examples)
+        return Learnt(
+            {_LABEL: text},
+            SHARED_HEADING + "\n",
+            {_LABEL: [len(examples), 0]},
+            left_out={_LABEL: spare} if spare > 0 else {},
+        )
+
+    def mark(design: Design, learnt: Learnt, held: Sequence[Entry]) -> Marks:
+        own, called = survey(design.step), names_for(design)[1]
+        segmenter = Segmenter.of(loading.compile(learnt.grammars[_LABEL]), called)
+        rights, fixes = list[float](), 0.0
+        for piece in (pieces[each.number] for each in held):
+            truth = own.example(piece.target).truth
+            span = piece.of(len(truth))
+            tables = {k: table[span] for k, table in own.tables(design, piece.target).items()}
+            truth, right = truth[span], np.zeros(len(truth[span]))
+            for each in segmenter.occurrences(segmenter.parser.fuse(tables)) or ():
+                right[each.start : each.stop] = truth[
+                    each.start : each.stop, called.index(each.name)
+                ]
+            rights += (each.sum() for each in np.array_split(right, _STRETCHES))
+            fixes += truth.sum()
+        return Marks(np.array(rights), fixes)
+
+    first = Design(steps[0], frozenset(finest.ranked[: not given]), USUAL_PHASES)
+    phases = Candidate("phases", fit, mark, first, changes_to(steps, finest.ranked, bool(given)))
+    examples = [
+        Entry(_LABEL, at, lengths[each.target] // each.shares, at % FOLDS)
+        for at, each in enumerate(pieces)
+    ]
+    if not (learnt := search(iter([phases]), examples, False, progress)):
+        raise InputError("no track lasts for a whole step: give longer tracks, or a smaller step")
+    return learnt
 
 
 def _steps(targets: Sequence[Followed], scales: Scales) -> list[str]:
@@ -105,41 +135,19 @@ def _steps(targets: Sequence[Followed], scales: Scales) -> list[str]:
     return [spell(size * fixes * times) for times in (1, 2, 4)]
 
 
-def _pieces(examples: list[Example]) -> Iterator[tuple[int, Indices, int]]:
-    """Yield an example's place, some of its steps, and their fold.
-
-    Long tracks are cut up for validation, and so are too few to share among the folds.
-    """
-    folds = cycle(range(FOLDS))
-    for at, steps in enumerate(len(each.truth) for each in examples):
-        count = max(math.ceil(steps / _LONGEST_PIECE), 4 * FOLDS * (len(examples) < FOLDS))
-        for own in np.array_split(np.arange(steps), min(count, steps)):
-            yield at, own, next(folds)
+def _pieces(lengths: Sequence[int]) -> Iterator[_Piece]:
+    """Long tracks are cut up for validation, and so are too few to share among the folds."""
+    for target, steps in enumerate(lengths):
+        count = max(math.ceil(steps / _LONGEST_PIECE), 4 * FOLDS * (len(lengths) < FOLDS))
+        yield from (
+            _Piece(target, at, at + 1, min(count, steps)) for at in range(min(count, steps))
+        )
 
 
-def _folds(examples: list[Example]) -> list[tuple[Example, int]]:
-    return [(examples[at].piece(steps), fold) for at, steps, fold in _pieces(examples)]
-
-
-def _text(design: Design, examples: list[Example], called: list[str]) -> str:
-    """The phases come from the network, and the order of the parts from a chain."""
-    batch = Batch(examples, design.layout)
-    network = Network.fitted(batch, design.layout, ROUNDS)
-    likeliest = network.posterior(batch, told=True).argmax(axis=1)
-    tracks = np.split(likeliest, np.flatnonzero(batch.parts == batch.between) + 1)[:-1]
-    words = Counter(tuple(called[part] for part, _ in groupby(own[:-1].tolist())) for own in tracks)
-    # A recording may begin and end in any part.
-    words.update((name,) for name in called)
-    names = Names(design.gauges.parser.symbols)
-    for name in called:
-        names.new(name)
-    lines = [
-        f"{SIGNATURE}: the parts of {counted(len(examples), 'track')}, for `segment`.",
-        *design.gauges.lines,
-        "%normalize  # the numbers are weights",
-        "\n# The order: `_A` is the part A and all that follows it, and `_A/B` is B just after A.",
-        *Chain(words, 2, _CONTEXTS).rules(names.new("Track"), names, str),
-    ]
-    for part, name in enumerate(called):
-        lines += network.rules(part, name, name, names)
-    return format_text("\n".join(lines))
+def _joined(pieces: Sequence[_Piece]) -> list[_Piece]:
+    joined: list[_Piece] = []
+    for piece in pieces:
+        if joined and (joined[-1].target, joined[-1].end) == (piece.target, piece.first):
+            piece = piece._replace(first=joined.pop().first)
+        joined.append(piece)
+    return joined

@@ -25,6 +25,7 @@ _FRAMES = 3
 _MOST_STAGES = 3
 _BLOCK_CONTEXTS = 6
 _PSEUDOCOUNT = 0.3
+_ROUNDS = 2
 # A weight or an `@p`, unless it is in a comment or in quotes.
 _NUMBERS = re.compile(r"""#.*|'[^']*'|"[^"]*"|\[([\d.e+-]+)]|@([\d.e-]+)""")
 
@@ -58,7 +59,9 @@ class Procedure:
         if not (tally := find_blocks(self._words)):
             return None
         remark = "Each sub-activity has one turn, and `shuffle` lets those come in any order."
-        text = self._short(remark, partial(_block_rules, tally), range(_BLOCK_CONTEXTS, -1, -1))
+        text = self._short(
+            remark, partial(_block_rules, tally, "Start"), range(_BLOCK_CONTEXTS, -1, -1)
+        )
         return text if self._durations else _trained(text, shared, self._words)
 
     def _short(self, remark: str, rules: Rules, rooms: range) -> str:
@@ -89,7 +92,9 @@ def _trained(text: str, shared: str, words: Counter[Word]) -> str:
     """The search counts one derivation of each example. Training counts them all."""
     parser = compile_stored({"learnt.scfg": text, SHARED: shared})
     with warnings.catch_warnings(action="ignore"):  # of the choices that no example uses
-        done = train(parser, map(list, words.elements()), iterations=2, pseudocount=_PSEUDOCOUNT)
+        done = train(
+            parser, map(list, words.elements()), iterations=_ROUNDS, pseudocount=_PSEUDOCOUNT
+        )
 
     def shorter(found: re.Match[str]) -> str:
         if found[2]:
@@ -99,12 +104,14 @@ def _trained(text: str, shared: str, words: Counter[Word]) -> str:
     return format_text(_NUMBERS.sub(shorter, done.text))
 
 
-def _block_rules(tally: Tally, room: int, names: Names, item: Item) -> Iterator[str]:
+def _block_rules(tally: Tally, head: str, room: int, names: Names, item: Item) -> Iterator[str]:
+    """Only the outermost blocks allow for a symbol that no example had."""
+    is_outermost = head == "Start"
     order = [block for stage in tally.stages for block in stage]
     everything = [each for own in tally.plan.blocks for each in own]
     called = {block: names.new(_name_of(tally.runs[block], everything)) for block in order}
     turns = {block: names.new(f"_{called[block]}Turn") for block in order}
-    extra = names.new("_Extra")
+    extra = names.new("_Extra" if is_outermost else f"_{head}Extra")
     # A block that is only ever one symbol needs no rule.
     alone = {
         at: item(*run)
@@ -122,16 +129,18 @@ def _block_rules(tally: Tally, room: int, names: Names, item: Item) -> Iterator[
         f"shuffle({' '.join(turns[block] for block in stage)})" if stage[1:] else turns[stage[0]]
         for stage in tally.stages
     ]
-    yield "Start -> " + " \\\n".join([extras(-1, tally.examples), *stages])
+    yield f"{head} -> " + " \\\n".join([extras(-1, tally.examples), *stages])
     for block in order:
         share = chance((tally.turns[block] + 0.5) / (tally.examples + 1))
         yield f"{turns[block]} -> ({called[block]} {extras(block, tally.turns[block])})?@{share}"
     weights = [(called[block], tally.extras[block] + 0.5) for block in order]
-    yield choice(f"{extra} -> ", [*weights, (".", 0.5)])
+    yield choice(f"{extra} -> ", weights + [(".", 0.5)] * is_outermost)
     for block in (each for each in order if each not in alone):
         runs = tally.runs[block]
         if len(runs) == 1:
             yield f"{called[block]} -> {' '.join(map(item, *runs))}"
+        elif inner := tally.inner[block]:
+            yield from _block_rules(inner, called[block], room, names, item)
         else:
             yield from Chain(runs, DEPTH, room).rules(called[block], names, item)
 

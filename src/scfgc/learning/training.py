@@ -5,8 +5,9 @@ scored is always what will be saved.
 import math
 from collections import defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from fractions import Fraction
+from functools import cached_property
 from itertools import count
 from typing import Any, Unpack
 
@@ -38,12 +39,19 @@ _UNUSED = 1e-9
 class Training:
     """`objectives` has the log-likelihood plus the pseudocounts' term, before and after each round."""
 
-    text: str
-    parser: Parser
+    _checked: Checked = field(repr=False)
     objectives: list[float]
     log_likelihood: float
     converged: bool
     sequences: int
+
+    @property
+    def text(self) -> str:
+        return self._checked.unit.main.source.text
+
+    @cached_property
+    def parser(self) -> Parser:
+        return build_parser(self._checked)
 
 
 def train(
@@ -110,8 +118,7 @@ def train(
         parser = build_parser(checked)
     saved = _rounded(checked, trained, noise) if len(objectives) > 1 else checked
     return Training(
-        saved.unit.main.source.text,
-        build_parser(saved),
+        saved,
         objectives,
         counts.log_likelihood,
         converged,
