@@ -95,9 +95,10 @@ def elsewhere(models):
     ]
     right = [cases.is_ten_laps(scfgc.spot(models, each)) for each in loops]
     yield "Ten loops, as one circle of ten laps between two lines", share(right)
-    walks = [scfgc.spot(models, drawn.brownian_walk(random, 1000)) for _ in range(10)]
+    lengths = [1000] * 50 + [10_000] * 5
+    walks = [scfgc.spot(models, drawn.brownian_walk(random, count)) for count in lengths]
     yield (
-        "Finds in 10,000 fixes of Brownian walks",
+        "Finds in 100,000 fixes of Brownian walks",
         dict(Counter(f.model for w in walks for f in w)),
     )
 

@@ -175,6 +175,26 @@ def test_live_reports_a_find_soon_after_it_ends(shapes):
     assert time <= circle.stop + 50
 
 
+def test_live_input_parts_two_targets_under_one_id(shapes):
+    other = cases.loops(16)[:321]
+    rows = np.hstack([cases.loops(12), np.add(other, [1e5, 0, 0.5])]).reshape(-1, 3)
+    spotter = scfgc.LiveSpotter(shapes)
+    with pytest.warns(scfgc.InputWarning, match="same target"):
+        finds = [f for x, y, t in rows for f in spotter.add_position("1", time=t, x=x, y=y)]
+        finds += spotter.finish("1")
+    circles = [(each.id, each.laps) for each in finds if each.model == "circle"]
+    assert sorted(circles) == [("1", 10), ("1#2", 10)]
+
+
+def test_live_input_warns_once_of_outliers(shapes):
+    spotter, track = scfgc.LiveSpotter(shapes), cases.loops(12)
+    track[[30, 300], 1] += 5000
+    with pytest.warns(scfgc.InputWarning, match="1 outlier of 'a'") as caught:
+        finds = [f for x, y, t in track for f in spotter.add_position("a", time=t, x=x, y=y)]
+        finds += spotter.finish("a")
+    assert (len(caught), cases.is_ten_laps(finds)) == (1, True)
+
+
 def test_live_symbols_are_let_go(models):
     spotter = scfgc.LiveSpotter(models(word="S -> a b a b [0.5] | c c c c"), min_score=3)
     finds = spotter.add_steps(1, ["a"] * (MOST_HELD + 500) + list("bab"))

@@ -20,7 +20,7 @@ from .fixes import ARRAYS, Fixes, grid_of
 from .following import UNTRUSTED
 from .measuring import OwnUnits
 from .motion import Motion, combine
-from .repairs import Repairs, Tally
+from .repairs import Repairs, warn_of_new_kinds
 from .ring import Ring
 from .samples import sample
 from .settings import FEWEST_FIXES, LAG, REFRESH, SECOND_TARGET, TRUSTED, WINDOW
@@ -175,11 +175,7 @@ class Follower:
                 kind = "shared_id" if self._is_shared else "outliers"
                 repairs.add(kind, np.array([fix.row for fix in refused]))
         if repairs:
-            tally = Tally()
-            tally.add(
-                self.id, {kind: repairs[kind] for kind in repairs.keys() - self.repairs.keys()}
-            )
-            tally.warn()
+            warn_of_new_kinds(self.id, repairs, self.repairs)
             self.repairs.update(repairs.counts)
 
     def _look_for_strangers(self, refused: list[Fix], first: Sighting) -> None:

@@ -1,7 +1,7 @@
 """What was wrong with a target's fixes, and the warnings that say so."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 
 import numpy as np
 
@@ -10,15 +10,24 @@ from .arrays import Indices
 
 # For each kind of repair: what is counted, and the warning.
 _KINDS = {
-    "outliers": ("outlier", "left out {count}, where {who} could not have been"),
-    "shared_id": ("row", "{count} under {who} cannot be the same target's, and got an id with `#`"),
+    "outliers": ("outlier", "left out {count} of {who}, too far from the fixes on either side"),
+    "shared_id": (
+        "row",
+        "{count} of {who} cannot be the same target's as the rest, and got a new id, such as `{id}#2`",
+    ),
     "clock": (
         "place",
-        "the times of {who} leap in {count}, from row {row}: the file's order is used",
+        "the times of {who} leap in {count}, first at row {row}, so the file's order is used there",
     ),
-    "jumps": ("jump", "{who} made {count} that no speed explains, from row {row}"),
+    "jumps": (
+        "jump",
+        "found {count} too fast to be real in {who}, first at row {row}: a jump is read as a gap",
+    ),
     "stale": ("position", "left out {count} that only repeated the last while {who} moved on"),
-    "velocities": ("row", "the velocity columns disagree with the positions of {who} in {count}"),
+    "velocities": (
+        "row",
+        "the velocity columns disagree with the positions of {who} in {count}, where only the positions are used",
+    ),
 }
 _MOST_NAMED = 3
 
@@ -33,6 +42,13 @@ class Repairs(dict[str, Indices]):
     @property
     def counts(self) -> dict[str, int]:
         return {kind: len(rows) for kind, rows in self.items()}
+
+
+def warn_of_new_kinds(id: str, repairs: Repairs, told: Container[str]) -> None:
+    """Live input warns once of each kind for a target, as the rest are yet to come."""
+    tally = Tally()
+    tally.add(id, {kind: rows for kind, rows in repairs.items() if kind not in told})
+    tally.warn()
 
 
 class Tally:
@@ -55,4 +71,4 @@ class Tally:
             (noun, message), ids = _KINDS[kind], self._ids[kind]
             who = ", ".join(map(repr, ids[:_MOST_NAMED])) + " and others" * (len(ids) > _MOST_NAMED)
             count = counted(self._counts[kind], noun)
-            warn(message.format(count=count, who=who, row=self._first_rows[kind]))
+            warn(message.format(count=count, who=who, id=ids[0], row=self._first_rows[kind]))

@@ -33,8 +33,9 @@ from ..spotting.settings import (
 from ..spotting.spotter import Spotter
 from ..tracking.arrays import changes, quantile
 from ..tracking.cutting import Stepping, Steps
-from ..tracking.following import follow
+from ..tracking.following import Followed, follow
 from ..tracking.live import Follower, as_track
+from ..tracking.repairs import Repairs, warn_of_new_kinds
 from ..tracking.ring import Ring
 from ..tracking.settings import LAG
 from .arrivals import TargetsByLine
@@ -51,6 +52,8 @@ class _Held:
     counts: Counter[str] = field(default_factory=Counter)
     sensor: str | None = None
     context: list[Fix] = field(default_factory=list)
+    # The kinds of repair that have been warned of.
+    told: set[str] = field(default_factory=set)
 
 
 class LiveSpotter(TargetsByLine[Find]):
@@ -103,7 +106,7 @@ class LiveSpotter(TargetsByLine[Find]):
     def _conclude(self, id: Id, reason: str | None) -> list[Find]:
         finds = self._search(id, ends=True) if id in self._held else []
         self._held.pop(id, None)
-        return finds
+        return finds + (self.finish(f"{id}#2") if f"{id}#2" in self._held else [])
 
     def _drop(self, id: Id) -> list[Find]:
         return self.finish(id)
@@ -135,8 +138,13 @@ class LiveSpotter(TargetsByLine[Find]):
             last = rows[used - 1] if used else 0
             if is_full:
                 last = max(last, items[len(items) // 4].row)
-            held.context = (held.context + [fix for fix in items if fix.row <= last])[-CONTEXT:]
-            held.items = [fix for fix in items if fix.row > last]
+            strangers = _account(target, held, items[-1].row if ends else last)
+            own = [fix for fix in items if fix.row not in strangers]
+            held.context = (held.context + [fix for fix in own if fix.row <= last])[-CONTEXT:]
+            held.items = [fix for fix in own if fix.row > last]
+            for fix in items:
+                if fix.row in strangers:
+                    finds += self._pass_on(fix._replace(id=f"{id}#2"))
         else:
             chosen = spotter.in_symbols({None: np.array(items)})
             chosen, used = _settled(chosen, len(items), ends, is_full)
@@ -146,6 +154,22 @@ class LiveSpotter(TargetsByLine[Find]):
         held.before += len(items) - count
         held.due = min(count + max(REFRESH_PLACES, REFRESH_SHARE * count), MOST_HELD)
         return finds
+
+
+def _account(target: Followed, held: _Held, last: int) -> set[int]:
+    """Warn of the repairs up to a row. Return the rows that belong to a second target."""
+    repairs, first = Repairs(), held.items[0].row
+    is_shared = "shared_id" in {*held.told, *target.repairs}
+    for kind, rows in target.repairs.items():
+        if is_shared and kind in ("shared_id", "outliers"):
+            # The latest fixes may yet be believed, and a second target needs its own in order.
+            settled = max(last, held.items[-LAG:][0].row)
+            repairs.add("shared_id", rows[(rows >= first) & (rows <= settled)])
+        else:
+            repairs.add(kind, rows[(rows >= first) & (rows <= last)])
+    warn_of_new_kinds(target.id, repairs, held.told)
+    held.told.update(repairs)
+    return set(map(int, repairs.get("shared_id", ())))
 
 
 def _settled(
