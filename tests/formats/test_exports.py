@@ -171,6 +171,21 @@ def test_a_time_of_day_with_no_colons_is_not_taken_for_a_count():
         read("time,x,y\n101558,0,0\n101559,0,1\n101600,0,2\n101601,0,3\n")
 
 
+def test_one_fix_with_a_date_and_a_time_in_digits():
+    assert read("date,time,x,y\n1970-01-01,000100,0,0\n")[0].time.tolist() == [60]
+
+
+def test_a_word_that_ends_in_id_is_no_id():
+    with warnings.catch_warnings(action="ignore"):
+        assert len(read_tracks(b"VALID,X,Y\nSPS,0,0\nSPS,0,1\nDGPS,0,2\n")) == 1
+
+
+@pytest.mark.usefixtures("with_flags")
+def test_a_second_hint_keeps_the_answer_to_the_first():
+    with pytest.raises(InputError, match="--columns x=x,y=y or"):
+        read("x,y,x,y\n0,0,1,1\n", columns={"x": "x"})
+
+
 def test_seconds_beside_minutes_do_not_order_the_rows():
     assert read("minute,seconds,x,y\n0,59,0,0\n1,0,1,0\n")[0].xy[:, 0].tolist() == [0, 1]
 

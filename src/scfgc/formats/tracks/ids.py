@@ -9,13 +9,15 @@ from .names import TRIP_NAMES, choices, columns, key, tiers
 from .table import Table
 from .values import loose_numbers, stripped
 
+# Not a word such as "valid" or "GEOID".
+_ENDS_IN_ID = re.compile(r"[\W_]id$|(?<!VAL)(?<!GR)(?<!GEO)(?<!HUM)I[dD]$")
 _TEXT_TYPES = (pl.String, pl.Categorical, pl.Enum)
 
 
 def find_id(table: Table, free: list[str], roles: dict[str, str | None]) -> str | None:
     frame = table.frame
     sure, calls, vague, titles = tiers("id", free)
-    vague = [name for name in vague if re.search(r"[\W_]id$|I[dD]$", name)]  # not "valid"
+    vague = [name for name in vague if _ENDS_IN_ID.search(name)]
     ranked = [sure, calls, vague, titles]
     counters = {name for name in sure + vague if counts_rows(table, name)}
     for tier in ranked:
@@ -46,7 +48,8 @@ def _question_one_track(
     clock = [name for role in ("date", "time", "sensor") if (name := roles.get(role))]
     plain = [n for n in free if frame[n].dtype.is_numeric() or frame[n].dtype in _TEXT_TYPES]
     groups = [n for n in plain if 1 < frame[n].n_unique() <= frame.height / 2]
-    groups = [name for name in groups if not fractional(table, name)]
+    spare = {name for role in ("time", "x", "y") for name in tiers(role, groups)[0]}
+    groups = [name for name in groups if name not in spare and not fractional(table, name)]
     if roles.get("time") and frame.n_unique(clock) < 0.9 * frame.height:
         separating = [n for n in groups if frame.n_unique([*clock, n]) > 0.99 * frame.height]
         if separating:

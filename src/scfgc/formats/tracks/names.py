@@ -135,6 +135,6 @@ def columns(**roles: str) -> str:
     return option("columns", **roles)
 
 
-def choices(role: str, names: list[str]) -> str:
-    """The options that would give a role to each of these columns."""
-    return " or ".join(columns(**{role: name}) for name in names)
+def choices(role: str, names: list[str], **given: str) -> str:
+    """The options that would give a role to each of these columns, and keep those `given`."""
+    return " or ".join(columns(**given | {role: name}) for name in names)

@@ -151,11 +151,10 @@ def _signed(table: Table, column: str, options: TrackOptions) -> pl.Series:
 
 def _degrees_in_unit(column: str, values: pl.Series) -> float:
     """Google writes `latitudeE7`, and Garmin's FIT writes `position_lat` in semicircles."""
-    if not (values.abs() > 18_000).any():
-        return 1
     if power := re.search(r"e([5-9])$", key(column)):
         return 10.0 ** -int(power[1])
-    return 180 / 2**31 if re.search("^position_l(at|ong)$|semicircle", column.lower()) else 1
+    is_garmin = re.search("^position_l(at|ong)$|semicircle", column.lower())
+    return 180 / 2**31 if is_garmin and (values.abs() > 18_000).any() else 1
 
 
 def side_column(table: Table, column: str) -> str | None:

@@ -31,7 +31,8 @@ def find_roles(table: Table, options: TrackOptions) -> dict[str, str]:
         found = {role: next(filter(None, ranked(role, free())), []) for role in sorted(wanted)}
         if not all(roles.get(role, found[role]) for role in wanted):
             return False
-        roles.update({r: table.only(r, names) for r, names in found.items() if r not in roles})
+        for role in (role for role in found if role not in roles):
+            roles[role] = table.only(role, found[role], **options.columns)
         return True
 
     on_globe = recognise(_GLOBE)
@@ -74,10 +75,13 @@ def _no_position(table: Table) -> str:
         fix = f"Give {columns(x='COLUMN', y='COLUMN')} or {columns(lat='COLUMN', lon='COLUMN')}"
         if not any(fractional(table, c.name) for c in frame if c.dtype in (pl.String, pl.Float64)):
             fix += f". If it is an event log, give {option('activity', 'COLUMN')}"
+        else:
+            fix += f". If it holds likelihoods, name their columns with {option('symbols')}"
         return f"no positions found among the columns {table.listed}. {fix}"
     first = ", ".join(f"{name}: {str(frame[name][0]).strip()}" for name in frame.columns[:12])
     example = columns(**dict.fromkeys(["id", "time", "x", "y"][-max(frame.width, 2) :], "N"))
     return (
         f"no header says what the columns are ({first}). Give {example}, "
-        "with a column's number for each N, and lat and lon in place of x and y for degrees"
+        "with a column's number for each N, and lat and lon in place of x and y for degrees. "
+        "If it does not hold positions, add a header"
     )

@@ -83,11 +83,12 @@ class Table:
         shown = "an empty cell" if value is None else repr(str(value)[:60])
         return f"{shown} in column {column!r} {problem}"
 
-    def only(self, role: str, candidates: list[str]) -> str:
+    def only(self, role: str, candidates: list[str], **given: str) -> str:
         """The one candidate for a role, or an error that asks which is meant."""
         if len(candidates) > 1:
             which = " and ".join(map(repr, candidates))
-            raise self.error(f"{which} could each be the {role}. Give {choices(role, candidates)}")
+            fix = choices(role, candidates, **given)
+            raise self.error(f"{which} could each be the {role}. Give {fix}")
         return candidates[0]
 
     def column_named(self, role: str, name: str, given_as: str = "columns") -> str | None:

@@ -99,7 +99,8 @@ def _are_clock_digits(table: Table, column: str, is_dated: bool) -> bool:
     if not ((hours < 24) & (minutes < 60) & (seconds < 60)).all():
         return False
     as_count, as_clock = (e.diff().round(3) for e in (ticks, 3600 * hours + 60 * minutes + seconds))
-    is_steadier = (as_clock == as_clock.median()).sum() > (as_count == as_count.median()).sum()
+    usual = [each.eq_missing(each.median() or 0).sum() for each in (as_count, as_clock)]
+    is_steadier = usual[1] > usual[0]
     text = stripped(table, column)
     if is_dated:
         return is_steadier or text.str.contains(r"^\d{6}\b").all()
