@@ -52,7 +52,7 @@ def test_results_files(run, write, tmp_path):
     ("content", "words"),
     [
         ('{"symbols": ["e"]}\n{"symbols": ["e"', "in.txt:2: not JSON"),
-        ('{"id": 1}', '"symbols" must be a list'),
+        ('{"id": 1}', 'it has no "symbols"'),
         ('{"symbols": [{"e": NaN}]}', "in.txt:1: step 1: the likelihood of 'e' is NaN"),
         ('{"symbols": ["n", {"e": -1}]}', "step 2"),
         ('{"symbols": [1]}', "in quotes"),
