@@ -52,6 +52,15 @@ def test_a_cluster_answers_as_one_machine_does(run, cluster, fleet, command):
     assert "1 outlier" in shared.err
 
 
+def test_ids_are_text_on_a_cluster_however_they_are_composed(cluster, tmp_path):
+    for number, id in enumerate(["4e1234", "4e5678", "caf\u00e9", "cafe\u0301"]):
+        (folder := tmp_path / f"day={number}" / f"icao24={id}").mkdir(parents=True)
+        along = np.arange(20.0) + 20 * number
+        pl.DataFrame({"time": along, "x": along, "y": along}).write_parquet(folder / "0.parquet")
+    found = scfgc.classify_tracks("shapes", tmp_path, scheduler=cluster.scheduler_address)
+    assert list(found) == ["4e1234", "4e5678", "caf\u00e9"]
+
+
 def test_a_cluster_from_python(cluster, fleet):
     with pytest.warns(scfgc.InputWarning, match="1 outlier"):
         shared = scfgc.classify_tracks("shapes", fleet, scheduler=cluster.scheduler_address)

@@ -47,7 +47,7 @@ def read_intervals(
     # With only one name to choose from, no column need give it.
     needed = {"start", "stop"} | ({"activity"} if len(activities) != 1 else set())
     if not (layout := find_header(text, lambda cells: _columns(cells).keys() >= needed)):
-        raise InputError(f"{name} has no header: start it with the line id,activity,start,stop")
+        raise InputError(f"{name} has no header with the columns id,activity,start,stop")
     table = as_table(text, name, layout)
     columns = _columns(layout.header or [])
     if twice := [role for role in columns if columns[role][1:]]:
