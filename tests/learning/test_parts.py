@@ -51,6 +51,22 @@ def test_one_track_with_some_labels_is_enough():
     assert share_right(parser, trips(2, 1)) > 0.8
 
 
+def test_a_part_has_other_phases_after_another_part():
+    """`fetch` and `return` are as fast as each other. Only the stop before tells which is next."""
+
+    def shifts(seed):
+        random = np.random.default_rng(seed)
+        lap = [("stop", 1, 6), ("fetch", 6, 12), ("stop", 3, 6), ("return", 6, 12)]
+        return pl.concat(trip(f"t{at}", lap * 3, random) for at in range(3))
+
+    learnt = scfgc.learn(shifts(0), PARTS, every=10)
+    assert "Stop(_StopAfterFetch)" in learnt.text
+    assert check_text(learnt.text).diagnostics == []
+    [parser] = learnt.models.values()
+    assert set(scfgc.segment(parser, shifts(1)).names) == {"Fetch", "Return", "Stop"}
+    assert share_right(parser, shifts(1)) > 0.93
+
+
 TWINS = """%every 10s
 %measure speed: slow < 2 < medium < 4.5 < fast
 Trip -> (Steam | Haul | Set | Wait)+@0.9

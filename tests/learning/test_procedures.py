@@ -106,3 +106,14 @@ def test_examples_that_are_left_out_are_counted():
         patch.setattr("scfgc.learning.kinds.MOST_EXAMPLES", 1)
         with pytest.warns(scfgc.InputWarning, match="left out 1 of the 2 examples of 'x'"):
             assert scfgc.learn(examples).left_out == {"x": 1}
+
+
+def test_a_sub_activity_may_have_its_own_in_any_order():
+    truth = """S -> shuffle(Tea Sauce Cake Rice)
+    Rice -> wash_rice cook_rice
+    Tea -> boil_tea pour_tea
+    Cake -> slice_cake plate_cake
+    Sauce -> shuffle(sauce_oil sauce_salt sauce_lime sauce_soy) stir_sauce"""
+    learnt = scfgc.learn({"meal": drawn(truth, 45)})
+    assert learnt.text.count("shuffle(") == 2
+    assert nats_lost(clean(learnt), truth) < 0.5

@@ -6,12 +6,13 @@ keeps the stages in order, and every other run is an extra.
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator, Mapping
-from functools import cached_property
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from functools import cached_property, partial
 from itertools import groupby, pairwise
 from typing import NamedTuple
 
 from .chains import Chain, Word
+from .groups import tight_groups
 from .search import Move, climb
 
 MOST_SYMBOLS = 40
@@ -19,6 +20,9 @@ MOST_SYMBOLS = 40
 MOST_SHUFFLED = 6
 _SEARCHED_STEPS = 3_000
 _MERGERS = 12
+_GROUPS = 4
+# In nats, for each block too many in a shuffle.
+_FORBIDDEN = 1e9
 
 
 class Plan(NamedTuple):
@@ -60,9 +64,16 @@ class Tally:
     def inner(self) -> "list[Tally | None]":
         """Each block's own blocks, where they explain its runs better than a chain does."""
         found = zip(map(find_blocks, self.runs), self.runs, strict=True)
-        return [
-            own if own and own.score > Chain(runs).left_out_log() else None for own, runs in found
-        ]
+        return [own if own and own.lead(runs) > 0 else None for own, runs in found]
+
+    @cached_property
+    def nested_score(self) -> float:
+        """The score with inner blocks, which are too dear to seek for every plan."""
+        found = zip(self.inner, self.runs, strict=True)
+        return self.score + sum(own.lead(runs) for own, runs in found if own)
+
+    def lead(self, words: Mapping[Word, int]) -> float:
+        return self.nested_score - Chain(words).left_out_log()
 
     @property
     def too_many(self) -> int:
@@ -71,7 +82,7 @@ class Tally:
 
     @cached_property
     def score(self) -> float:
-        """The log-likelihood of left-out steps. Any plan that can be written beats any that cannot."""
+        """The log-likelihood of left-out steps."""
         log = _evidence([self.extras[at] for at in range(len(self.runs))]) - self._orders
         log += _evidence([self.extras_after[-1], self.examples])
         for block, runs in enumerate(self.runs):
@@ -79,16 +90,13 @@ class Tally:
             log += Chain(runs).left_out_log() if runs else 0
             log += _evidence([turns, self.examples - turns])
             log += _evidence([self.extras_after[block], turns])
-        return log - 1e9 * self.too_many
-
-
-_Changes = Callable[[Tally, Counter[Word]], Iterator[Plan]]
+        return log
 
 
 def find_blocks(words: Mapping[Word, int]) -> Tally | None:
     """Start with a block for each symbol, and make the best change for as long as one gains."""
     places = _mean_places(words)
-    if not 1 < len(places) <= MOST_SYMBOLS:
+    if not 2 < len(places) <= MOST_SYMBOLS:
         return None
     searched, steps = dict[Word, int](), 0
     for word, count in Counter(words).most_common():
@@ -99,14 +107,41 @@ def find_blocks(words: Mapping[Word, int]) -> Tally | None:
         for pair in pairwise(word):
             pairs[pair] += count
 
-    def tallied(changes: _Changes) -> Move[Tally]:
+    def tallied(changes: Callable[[Tally, Counter[Word]], Iterator[Plan]]) -> Move[Tally]:
         return lambda tally: (Tally(plan, searched, places) for plan in changes(tally, pairs))
 
-    first = Tally(Plan(tuple((each,) for each in sorted(places))), searched, places)
-    moves = map(tallied, (_coarse_changes, _fine_changes, _coarse_changes))
-    plan = climb(first, moves, lambda new, old: new.score - old.score).plan
-    whole = Tally(plan, words, places)
-    return whole if len(plan.blocks) > 1 and not whole.too_many else None
+    def writable_gain(new: Tally, old: Tally) -> float:
+        return new.score - old.score + _FORBIDDEN * (old.too_many - new.too_many)
+
+    def climbed(blocks: Iterable[Word], *later: Move[Tally]) -> Tally:
+        """The limit on a shuffle comes second, or it would force cuts before any block is found."""
+        first = Tally(Plan(tuple(blocks)), searched, places)
+        free = climb(first, [coarse], lambda new, old: new.score - old.score)
+        return climb(free, [coarse, *later], writable_gain)
+
+    def with_whole(group: Word, tally: Tally) -> Iterator[Tally]:
+        """A block of symbols in any order pays only once it is whole, so it is tried so."""
+        stages = [{each for at in own for each in tally.plan.blocks[at]} for own in tally.stages]
+        is_stages = all(own <= set(group) or own.isdisjoint(group) for own in stages)
+        if not (is_stages or any(set(group) <= set(own) for own in tally.plan.blocks)):
+            kept = [own for own, inner in zip(tally.plan.blocks, tally.inner, strict=True) if inner]
+            kept = [group, *(own for own in kept if set(own).isdisjoint(group))]
+            rest = sorted(set(places).difference(*kept))
+            if len((found := climbed([*kept, *((each,) for each in rest)])).runs) > 1:
+                yield found
+
+    coarse = tallied(_coarse_changes)
+    best = climbed(((each,) for each in sorted(places)), tallied(_fine_changes), coarse)
+    if len(best.runs) == 1:
+        return None
+    groups = (partial(with_whole, each) for each in tight_groups(searched)[:_GROUPS])
+    best = climb(
+        best,
+        groups,
+        lambda new, old: new.nested_score - old.nested_score - _FORBIDDEN * new.too_many,
+    )
+    whole = Tally(best.plan, words, places)
+    return None if whole.too_many else whole
 
 
 def _coarse_changes(tally: Tally, pairs: Counter[Word]) -> Iterator[Plan]:
