@@ -121,9 +121,7 @@ def find_blocks(words: Mapping[Word, int]) -> Tally | None:
 
     def with_whole(group: Word, tally: Tally) -> Iterator[Tally]:
         """A block of symbols in any order pays only once it is whole, so it is tried so."""
-        stages = [{each for at in own for each in tally.plan.blocks[at]} for own in tally.stages]
-        is_stages = all(own <= set(group) or own.isdisjoint(group) for own in stages)
-        if not (is_stages or any(set(group) <= set(own) for own in tally.plan.blocks)):
+        if not any(set(group) <= set(own) for own in tally.plan.blocks):
             kept = [own for own, inner in zip(tally.plan.blocks, tally.inner, strict=True) if inner]
             kept = [group, *(own for own in kept if set(own).isdisjoint(group))]
             rest = sorted(set(places).difference(*kept))
