@@ -23,24 +23,25 @@ def learn(
             "--output",
             "-o",
             metavar="FOLDER|FILE",
-            help="A new folder, or a .scfg file for one grammar.",
+            help="A new folder to write in, or a .scfg file if there is one grammar.",
         ),
     ] = Path("learnt"),
     replace: Annotated[
-        bool, Option("--replace", help="Replace what was learnt before, edits and all.")
+        bool,
+        Option("--replace", help="Replace what was learnt there before, and lose any edits to it."),
     ] = False,
     invariant: Annotated[
         list[str] | None,
         Option(
             metavar="rotation mirror",
-            help="Either word or both: shapes may face any way, or turn either way.",
+            help="Let shapes face any way (rotation), turn either way (mirror), or both.",
         ),
     ] = None,
     directions: Annotated[
         str | None,
         Option(
             metavar="N|NAMES",
-            help='The ring: a size, or names clockwise from north, such as "n e s w".  [default: 24 for tracks]',
+            help='How many headings to tell apart, or their names clockwise from north, such as "n e s w".  [default: 24 for tracks]',
         ),
     ] = None,
     missing: Annotated[
@@ -52,7 +53,12 @@ def learn(
     ] = None,
     positions: Positions,
 ) -> None:
-    """Write grammars from examples: one for each label, or one for the parts of tracks."""
+    """Write grammars from examples: one for each label, or one for the parts of tracks.
+
+    A column named `label` gives a grammar for each label, for `classify`. With `--columns
+    part=COLUMN`, which labels each position, it gives one grammar for `segment`. Examples with no
+    labels give one grammar of them all.
+    """
     from ..learning.folder import check_file, check_folder
     from ..learning.learnt import is_one_file
 
@@ -72,10 +78,14 @@ def learn(
         progress=progress,
     )
     stems = learnt.save(output, replace)
-    rows = (
-        [stems[label], sum(own), len(own) - 1, own[-1]] for label, own in learnt.supports.items()
-    )
-    note(table([["model", "examples", "forms", "unexplained"], *rows]))
+    rows = [
+        ["model", "examples", "forms", "unexplained"],
+        *(
+            [stems[label], sum(own), len(own) - 1, own[-1]]
+            for label, own in learnt.supports.items()
+        ),
+    ]
+    note(table(rows if learnt.kind == "legs" else [row[:2] for row in rows]))
     for kind, figure in learnt.held_out.items():
         note(f"{'chose' if kind == learnt.kind else 'tried'} {kind}: {figure}")
     if not learnt.held_out:

@@ -22,18 +22,35 @@ def train(
     output: options.TextOutput = None,
     iterations: Annotated[int, Option(min=0, metavar="N", help="The most rounds to run.")] = 100,
     tolerance: Annotated[
-        float, Option(min=0, help="Stop when a round gains less than this share.")
+        float,
+        Option(
+            min=0,
+            metavar="SHARE",
+            help="Stop when a round improves the fit by less than this share.",
+        ),
     ] = 1e-7,
     pseudocount: Annotated[
-        float, Option(min=0, help="Added to the count of every alternative.")
+        float,
+        Option(
+            min=0,
+            metavar="COUNT",
+            help="Add this to every alternative's count, so that an unseen one stays possible.",
+        ),
     ] = 0.01,
     noise: Annotated[
-        bool, Option("--fit-noise", help="Fit the robustness directives' numbers too.")
+        bool,
+        Option(
+            "--fit-noise", help="Also fit the rates of %noise, %missing, %dropped and the like."
+        ),
     ] = False,
     positions: Positions,
     jobs: options.Jobs = None,
 ) -> None:
-    """Fit a grammar's probabilities to data, keeping its comments and layout."""
+    """Fit a grammar's probabilities to data, keeping its comments and layout.
+
+    Only the numbers change. With `--columns part=COLUMN`, each position that has a label must lie
+    in the rule of that name.
+    """
     from ..compiler.loading import load, locate
     from ..learning.saving import save
 
