@@ -7,7 +7,7 @@ import pandas as pd
 import polars as pl
 import pytest
 
-from scfgc.formats.tracks import read_tracks
+from scfgc.formats.tracks import TrackOptions, read_tracks
 from scfgc.formats.tracks.assembly import tracks_from_frame
 from scfgc.formats.tracks.sniffing import looks_like_tracks
 from scfgc.runtime.errors import InputError
@@ -83,6 +83,32 @@ def test_gpx():
         ("Café", [[4, 50], [5, 51]], EARLY),
         ("Café (2)", [[2, 1], [4, 3]], 3),
     ]
+
+
+RUN = b"""<gpx xmlns="http://www.topografix.com/GPX/1/0" xmlns:g="urn:watch"><trk><trkseg>
+<trkpt lat="50" lon="4"/>
+<trkpt lat="51" lon="4"><ele>7</ele><course>0</course><speed>3</speed><sat>9</sat><extensions>
+  <g:TrackPointExtension><g:hr>141</g:hr></g:TrackPointExtension></extensions></trkpt>
+</trkseg></trk></gpx>"""
+
+
+def test_gpx_values_are_columns_when_they_are_named():
+    [track] = read_tracks(RUN, TrackOptions(keep=["HR", "sat", "ele"]))
+    np.testing.assert_equal(
+        track.columns, {"HR": [np.nan, 141], "sat": [np.nan, 9], "ele": [np.nan, 7]}
+    )
+    assert track.velocity is None
+    [track] = read_tracks(RUN, TrackOptions({"speed": "speed", "course": "course"}))
+    assert track.velocity[1] == pytest.approx([0, 3], abs=0.01)
+
+
+@pytest.mark.parametrize(
+    ("source", "last"),
+    [(RUN, "hr"), (GPX.encode("latin-1"), "ele"), (b"x,y\n1,2", "y"), ([[1, 2]], "y")],
+)
+def test_a_missing_measure_lists_the_columns_and_no_option(source, last):
+    with pytest.raises(InputError, match=f"no column 'pulse' to measure[^-]*'{last}'$"):
+        read_tracks(source, TrackOptions(keep=["pulse"]))
 
 
 def test_geojson_lines():

@@ -31,12 +31,7 @@ class FixReader(RowReader[Fix]):
         self._roles = roles = find_roles(replace(table, frame=table.frame.fill_null("0")), options)
         settled = replace(options, columns={"id": "none", **roles})
         self._like = self._whole(line, settled)
-        self._kept = {
-            each: table.frame.columns.index(
-                table.column_named("the grammar's measure", each) or each
-            )
-            for each in options.keep
-        }
+        self._kept = {e: table.frame.columns.index(table.measured(e)) for e in options.keep}
         self._on_globe, self._flip = "lat" in roles, -1 if self._like.y_down else 1
         self._axes = ("lon", "lat") if self._on_globe else ("x", "y")
         self._is_plain = not (

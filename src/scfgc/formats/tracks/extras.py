@@ -45,7 +45,7 @@ def _heights(table: Table, column: str, options: TrackOptions) -> pl.Series:
 
 
 def _numbers_or_text(table: Table, name: str, options: TrackOptions) -> pl.Series:
-    column = table.column_named("the grammar's measure", name) or name
+    column = table.measured(name)
     try:
         return numbers(table, column, options, strict=True)
     except InputError:

@@ -75,7 +75,7 @@ def _from_file(file: File, options: TrackOptions) -> Table:
         return frames.from_parquet(file)
     data = read_bytes(file)
     if re.match(r"\s*<[?!a-z]", head := read_head(Held(name, data))):  # XML names its own encoding.
-        return markup.read_xml(data, name)
+        return markup.read_xml(data, name, options)
     text = decode(data, name)
     del data  # A large file's bytes need not wait beside its text.
     if not text or text.isspace():

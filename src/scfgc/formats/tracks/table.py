@@ -93,16 +93,27 @@ class Table:
 
     def column_named(self, role: str, name: str, given_as: str = "columns") -> str | None:
         """The column that the user means by a header, a number or `none`."""
+        if (column := self._find(name)) is None and name != "none":
+            raise self.error(
+                f"no column {name!r} for {role}. Give {option(given_as)} one of {self.listed}"
+            )
+        return column
+
+    def measured(self, name: str) -> str:
+        """The column that a grammar's measure names. No option can give it another."""
+        if (column := self._find(name)) is None:
+            raise self.error(
+                f"no column {name!r} to measure. The columns that can be read are {self.listed}"
+            )
+        return column
+
+    def _find(self, name: str) -> str | None:
         headers = self.frame.columns
         alike = [header for header in headers if header.casefold() == name.casefold()]
         if name in headers or len(alike) == 1:
             return name if name in headers else alike[0]
         if re.fullmatch("[0-9]{1,9}", name) and 1 <= int(name) <= len(headers):
             return headers[int(name) - 1]
-        if name != "none":
-            raise self.error(
-                f"no column {name!r} for {role}. Give {option(given_as)} one of {self.listed}"
-            )
         return None
 
     @property
