@@ -9,7 +9,9 @@ import pytest
 
 from scfgc.cli.positions import parse_columns
 from scfgc.formats import opening
+from scfgc.formats.delimiters import Layout
 from scfgc.formats.tracks import TrackOptions, read_tracks
+from scfgc.formats.tracks.arriving import FixReader
 from scfgc.formats.tracks.sniffing import looks_like_tracks
 from scfgc.runtime.errors import InputError, LimitError
 
@@ -98,6 +100,42 @@ def test_sensors_and_labels():
 def test_choice_of_id(header, rows, ids):
     text = f"{header},lat,lon\n" + "".join(f"{row},50,4\n" for row in rows)
     assert [track.id for track in read(text)] == ids
+
+
+@pytest.mark.parametrize(
+    ("header", "cells", "columns", "ids"),
+    [
+        *[
+            (name, "1 1 2 2", "", "1 2")
+            for name in ("session", "Run No.", "trial", "race_name", "trip_number", "animal")
+        ],
+        ("session_id", "1 2 1 2", "", "1 2"),
+        ("subject,trial", "a,1 a,1 a,2 a,2 b,1 b,1", "", "a/1 a/2 b/1"),
+        ("subject,trial", "a,1 a,1 a,2 a,2 b,1 b,1", "id=subject", "a b"),
+        ("user_id,session_id", "a,1 a,1 a,2 a,2 b,3 b,3", "", "1 2 3"),
+        ("id,session,trial", "a,1,1 a,1,2 a,2,1 b,1,1 b,1,1", "", "a/1/1 a/1/2 a/2/1 b/1/1"),
+        ("trip,vehicle", "1,a 2,a 1,b", "", "a/1 a/2 b/1"),
+        ("boat,race", "a,1 b,1 a,1 b,1", "", "a b"),
+        ("id,run", "a,0 a,1 a,0 a,0", "", "a"),
+        ("run", "0 1 0 0", "", "1"),
+        ("bird,year", "a,1 b,1 a,2", "id=Bird+year", "a/1 b/1 a/2"),
+    ],
+)
+def test_each_outing_is_a_track(header, cells, columns, ids):
+    rows = [f"{each},{at},0" for at, each in enumerate(cells.split())]
+    assert [each.id for each in read("\n".join([f"{header},x,y", *rows]), columns)] == ids.split()
+
+
+@pytest.mark.parametrize(
+    ("header", "columns", "ids"),
+    [("note,session", {}, ["1", "2"]), ("subject,trial", {"id": "subject+trial"}, ["a/1", "a/2"])],
+)
+def test_outings_as_they_arrive(header, columns, ids):
+    layout = Layout(",", [*header.split(","), "x", "y"], 4, 0)
+    fixes = FixReader("pipe", layout, TrackOptions(columns)).follow(
+        [(1, "a,1,0,0"), (2, "a,2,0,1")]
+    )
+    assert [each.id for each in fixes] == ids
 
 
 def test_columns_by_name_number_or_none():

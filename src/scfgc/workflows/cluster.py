@@ -19,6 +19,7 @@ import polars as pl
 from ..formats.tracks import Track, TrackOptions
 from ..formats.tracks.assembly import tracks_from_frame
 from ..formats.tracks.frames import parquet_parts, read_parquet
+from ..formats.tracks.ids import with_joint_id
 from ..formats.tracks.places import with_axes
 from ..formats.tracks.roles import find_roles
 from ..formats.tracks.values import names
@@ -96,7 +97,8 @@ def _deal(
     table = with_axes(read_parquet([file], str(file)), options)
     frame = table.frame.with_columns(pl.int_range(first_row, first_row + pl.len()).alias(_ROW))
     hands = frame.group_by(
-        names(table, identity).hash(seed=0).alias("\nhand") % count, maintain_order=True
+        names(with_joint_id(table, identity), identity).hash(seed=0).alias("\nhand") % count,
+        maintain_order=True,
     )
     dealt = {key[0]: hand.select(frame.columns) for key, hand in hands}
     return [dealt.get(hand, frame.clear()) for hand in range(count)]

@@ -10,6 +10,7 @@ from ...runtime.errors import InputError, InputWarning
 from ..delimiters import ABSENT
 from .assembly import assemble
 from .delimited import of_positions
+from .ids import with_joint_id
 from .options import TrackOptions
 from .places import side_column, with_axes
 from .points import from_polar, hiding_column
@@ -29,6 +30,7 @@ class FixReader(RowReader[Fix]):
         table = with_axes(of_positions(line, self.name, self.layout, options), options)
         # A cell that is empty in this row keeps its role.
         self._roles = roles = find_roles(replace(table, frame=table.frame.fill_null("0")), options)
+        table = with_joint_id(table, roles.get("id"))
         settled = replace(options, columns={"id": "none", **roles})
         self._like = self._whole(line, settled)
         self._kept = {e: table.frame.columns.index(table.measured(e)) for e in options.keep}
@@ -36,7 +38,7 @@ class FixReader(RowReader[Fix]):
         self._axes = ("lon", "lat") if self._on_globe else ("x", "y")
         self._is_plain = not (
             options.cameras
-            or table.frame.width > self.layout.width  # The position is worked out.
+            or table.frame.width > self.layout.width  # The position or id is worked out.
             or hiding_column(table)
             or (self._on_globe and side_column(table, roles["lat"]))
         )

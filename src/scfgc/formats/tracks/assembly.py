@@ -10,6 +10,7 @@ from ...runtime.errors import option, warn
 from ...runtime.tables import Floats
 from .extras import KEPT, altitude_scale
 from .geometry import project, to_ground
+from .ids import with_joint_id
 from .joining import Reading, join
 from .names import columns
 from .options import AS_SAVED, TrackOptions
@@ -86,7 +87,7 @@ def _on_ground(table: Table, options: TrackOptions) -> tuple[pl.DataFrame, Readi
         raise table.error("no rows of data. Give at least one position")
     table = with_axes(table, options)
     roles = find_roles(table, options)
-    points, clock = read_points(table, roles, options)
+    points, clock = read_points(with_joint_id(table, roles.get("id")), roles, options)
     on_globe = "lat" in roles
     y_down = (options.y_down or table.y_down) and not (on_globe or options.cameras)
     if options.cameras:

@@ -22,6 +22,11 @@ TARGET_NAMES = (
     "agentid agent vehicleid vehicle vesselid vessel shipid aircraftid mmsi icao24 icao "
     "individuallocalidentifier"
 )
+_SERIAL = "(id|no|nr|num|number|index|name)"
+_MOVERS = (
+    "(animal|individual|subject|participant|person|pedestrian|player|athlete|runner|rider|user|"
+    f"device|vehicle|boat|yacht|ship|vessel|aircraft|drone|robot|particle){_SERIAL}?"
+)
 
 # For each role, patterns from the surest to the least sure. The first that fits a column decides.
 _PATTERNS = {
@@ -58,9 +63,20 @@ _PATTERNS = {
     ],
     # It is only ever named by the user.
     "part": [],
-    "id": [f"{TRIP_NAMES} {TARGET_NAMES}", "callsign flight", ".+id", "name (vessel|ship)name"],
+    "id": [
+        f"{TRIP_NAMES} {TARGET_NAMES}",
+        "callsign flight",
+        ".+id",
+        "name (vessel|ship)name",
+        _MOVERS,
+    ],
 }
 ROLES = tuple(_PATTERNS)
+# One of a target's outings. It is no role, but becomes the id or a part of it.
+_PATTERNS["outing"] = [
+    "(session|run|trial|race|voyage|tour|ride|journey|hike|sortie|mission|deployment|recording|"
+    f"episode|sequence(?=id|name)|workout|attempt|experiment|(trip|track|flight|walk|drive)(?=n)){_SERIAL}?"
+]
 # The rest are for tables of steps.
 _PATTERNS["case"] = [
     "case(id|conceptname|name|key|no)?",

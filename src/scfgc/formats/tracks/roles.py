@@ -3,7 +3,7 @@
 import polars as pl
 
 from ...runtime.errors import option
-from .ids import find_id, fractional
+from .ids import find_id, fractional, with_joint_id
 from .names import ROLES, Ranking, columns, has_axes, key, likeliest, mentions, tiers
 from .options import TrackOptions
 from .table import Table
@@ -14,6 +14,7 @@ _CARTESIAN, _POLAR = {"vx", "vy"}, {"speed", "course"}
 
 def find_roles(table: Table, options: TrackOptions) -> dict[str, str]:
     """Role to column. The user's word comes first, then the format's, then the usual names."""
+    table = with_joint_id(table, str(options.columns.get("id", "")))
     given = {role: table.column_named(role, str(name)) for role, name in options.columns.items()}
     if given.keys() & _GLOBE:
         given = dict.fromkeys(_PLANE) | given
