@@ -201,11 +201,12 @@ def test_the_default_method_can_see_every_activity(run, write):
         ("Phone -> lift talk+@0.9 drop", "90%"),
         ("Phone -> (lift talk+@0.9 drop)?", "90%"),
         ("Phone -> lift talk drop\n%repeat 0.5", "88%"),
+        ("Phone -> lift talk drop\n%repeat 0.1", "27%"),
+        ("Phone -> lift talk* drop", "25%"),
+        ("Phone -> lift (talk talk talk talk [0.1] | talk) drop", "10%"),
     ],
 )
-def test_the_default_method_follows_activities_that_usually_outlast_the_window(
-    run, write, rules, missed
-):
+def test_the_default_method_follows_activities_that_outlast_the_window(run, write, rules, missed):
     grammar = write("g.scfg", f"S -> Phone | Type\nType -> type\n{rules}")
     call = ("activities", grammar, "--text", "lift talk talk talk talk drop")
     assert [each["label"] for each in run(*call, "--json").records] == ["Phone"] * 6

@@ -45,9 +45,10 @@ def test_a_foreign_symbol_spoils_only_the_views_that_hold_it():
     assert labels == ["AR", None, "LB"]
 
 
+@pytest.mark.filterwarnings("ignore:.*will be missed")
 def test_alternatives_are_named_as_written():
     grammar = check_text("S -> A [0.2] | a  b+@0.3 [0.3] | (b | c) [0.1] | ε [0.4]\nA -> a b")
-    recogniser = Recogniser(grammar)
+    recogniser = Recogniser(grammar, method="interpolation")
     assert recogniser.priors == near({"A": 2 / 6, "a b+@0.3": 3 / 6, "(b | c)": 1 / 6})
     assert recogniser.run("a b")[-1].views[-2].posterior["A"] == near(0.2 / (0.2 + 0.3 * 0.7))
 

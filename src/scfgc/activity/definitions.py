@@ -1,12 +1,13 @@
 """What counts as an activity, and its prior."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator
 from fractions import Fraction
 from typing import NamedTuple
 
 from ..compiler.closures import Link, spread
-from ..compiler.grammar import Grammar, Part, Terminal
+from ..compiler.grammar import Body, Grammar, Part, Terminal
+from ..compiler.graphs import cheapest_ways, reachable
 from ..compiler.pipeline import Checked, robust_grammar
 from ..language.diagnostics import nearest
 from ..runtime.errors import InputError
@@ -44,6 +45,34 @@ def find_activities(checked: Checked, names: Iterable[str] | None = None) -> Act
         raise InputError("every activity is empty: choose names whose rules produce a symbol")
     total = sum(each.prior for each in found)
     return Activities(grammar, [each._replace(prior=each.prior / total) for each in found])
+
+
+def can_be_rejoined(activities: Activities) -> list[bool]:
+    """Tell for each activity whether every symbol in it can also begin it, with none dropped."""
+    grammar = activities.grammar
+    rules = {
+        name: [each.body for each in own]
+        for name, own in grammar.productions.items()
+        if name not in grammar.leaves
+    }
+    ways: list[tuple[Part, Body, float]] = [(n, body, 0) for n in rules for body in rules[n]]
+    empty = cheapest_ways(ways)
+
+    def openings(body: Body) -> Iterator[Part]:
+        for part in body:
+            yield part
+            if part not in empty:
+                return
+
+    def symbols(body: Body, chosen: Callable[[Body], Iterable[Part]]) -> set[str]:
+        def inner(part: Part) -> list[Part]:
+            bodies = rules.get(part, []) if isinstance(part, str) else []
+            return [each for own in bodies for each in chosen(own)]
+
+        found = (each for each in reachable(chosen(body), inner) if each not in rules)
+        return {grammar.leaves[each] if isinstance(each, str) else each.name for each in found}
+
+    return [symbols(each.body, openings) == symbols(each.body, iter) for each in activities.each]
 
 
 def _named(checked: Checked, grammar: Grammar, name: str) -> Activity:

@@ -16,7 +16,8 @@ from .wrappers import Wrapper
 
 DEFAULT_WINDOW = 3
 MAX_WINDOW = 256
-# No view sees an activity whole if it is longer than the window, so this share must not be.
+# No view sees an activity whole if it is longer than the window. If a view can rejoin it at any
+# step, it is enough that this share is no longer. Any other activity must always fit.
 LEAST_SHARE_THAT_FITS = 2 / 3
 # About how many numbers the remembered estimates may hold.
 _MEMO_CELLS = 1 << 21
@@ -65,8 +66,8 @@ class Interpolation:
     def stream(self) -> "ViewStream":
         return ViewStream(self)
 
-    def too_long(self, priors: Sequence[float]) -> dict[str, float]:
-        """Return the activities that often outlast the window, and how often each does."""
+    def too_long(self, priors: Sequence[float], rejoins: Sequence[bool]) -> dict[str, float]:
+        """Return the activities that the window is too short for, and how often each outlasts it."""
         parser, marks = self.wrapper.parser, self.wrapper.marks
         # The probability of each activity together with each length, from 0.
         stream, ends = parser.stream(), np.zeros((self.window + 1, len(marks)))
@@ -76,11 +77,9 @@ class Interpolation:
                 row *= np.exp(stream.prefix_log_prob)
             stream.feed(None)
         fitting, not_empty = ends[1:].sum(axis=0), priors - ends[0]
-        return {
-            name: 1 - fits / total
-            for name, fits, total, prior in zip(self.names, fitting, not_empty, priors, strict=True)
-            if fits < LEAST_SHARE_THAT_FITS * total - _ROUNDING * prior
-        }
+        least = np.where(rejoins, LEAST_SHARE_THAT_FITS, 1) * not_empty
+        is_lost = fitting < least - _ROUNDING * np.array(priors)
+        return {self.names[at]: 1 - fitting[at] / not_empty[at] for at in np.flatnonzero(is_lost)}
 
     def estimate(self, recent: tuple[Step, ...], views: Floats) -> Estimate:
         current, anticipated = map(

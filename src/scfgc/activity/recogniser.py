@@ -11,12 +11,14 @@ from ..compiler.pipeline import build_sensor_model, check_stored
 from ..formats.results import Record, Results
 from ..runtime.alphabet import Observations, Step
 from ..runtime.errors import InputError, option, warn
-from .definitions import find_activities
+from .definitions import can_be_rejoined, find_activities
 from .estimates import ActivityStream, Estimate
 from .filtering import Filter
 from .interpolation import DEFAULT_WINDOW, Interpolation, view_weights
 from .smoothing import Segmentation, smooth
 from .wrappers import Form, Wrapper
+
+_WORTH_A_WARNING = 0.01
 
 
 class Recogniser:
@@ -24,7 +26,7 @@ class Recogniser:
 
     The activities are the start symbol's alternatives, or the nonterminals in `activities`.
     `method` is "interpolation", which takes `window` and `weights`, or "exact", which takes `beam`.
-    The default is interpolation, unless an activity is often longer than its window.
+    The default is interpolation, unless its window is too short to follow an activity.
     """
 
     def __init__(
@@ -63,13 +65,14 @@ class Recogniser:
     def _interpolation(
         self, window: int | None, weights: Sequence[float] | None, is_asked_for: bool
     ) -> Interpolation | None:
-        """Return None if it would often miss an activity, unless the caller chose it."""
+        """Return None if it would lose sight of an activity, unless the caller chose it."""
         window = DEFAULT_WINDOW if window is None else window
         table = view_weights(window, weights)
         method = Interpolation(self._wrap("single"), self.names, window, table)
-        if too_long := method.too_long([*self.priors.values()]):
-            if not is_asked_for:
-                return None
+        too_long = method.too_long([*self.priors.values()], can_be_rejoined(self._activities))
+        if too_long and not is_asked_for:
+            return None
+        if max(too_long.values(), default=0) >= _WORTH_A_WARNING:
             name = max(too_long, key=too_long.__getitem__)
             warn(
                 f"{name} will be missed whenever it is longer than the window of {window}, which "
