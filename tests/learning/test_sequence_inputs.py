@@ -185,3 +185,32 @@ def test_several_files_are_one_input(write):
     assert [each.id for each in read_targets(parser, files)] == ["a:1", "a:3", "p"]
     with pytest.raises(scfgc.InputError, match="an earlier file has the id 'p'"):
         read_targets(parser, [*files, write("c.jsonl", named)])
+
+
+def test_a_case_goes_on_in_the_next_file(parse, write):
+    header, *rows = LOG.splitlines(keepends=True)
+    halves = {"a.csv": [0, 2, 5], "b.csv": [1, 3, 4]}
+    files = [write(name, header + "".join(rows[at] for at in own)) for name, own in halves.items()]
+    assert chances(parse(*files)) == chances(parse(*files[::-1])) == {"7": 0.75, "8": 0.25}
+
+
+def test_a_label_may_come_in_any_file(write):
+    days = [
+        write(f"{day}.csv", f"case,activity,date,label\n7,open,2024-01-0{day},{label}\n")
+        for day, label in [(3, "late"), (1, ""), (2, "early")]
+    ]
+    with pytest.warns(UserWarning, match="the label of '7' differs"):
+        assert [each.label for each in read_targets(scfgc.compile(GRAMMAR), days)] == ["early"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "case,activity\n7,open\n7,close",
+        "case,activity,time\n7,open,08:00\n7,close,09:00",
+        '<log><trace><event><string key="concept:name" value="open"/>'
+        '<date key="time:timestamp" value="2024-01-01T08:00:00"/></event></trace></log>',
+    ],
+)
+def test_cases_are_not_joined_without_dates_and_names(parse, write, text):
+    assert "an earlier file has the id" in parse(write("a", text), write("b", text)).err

@@ -12,6 +12,7 @@ from .caviar import is_caviar, read_actions, running_as_walking
 from .delimiters import SEPARATORS, first_rows
 from .opening import File, display_name, id_from_name, read_head, read_lines, read_text, starts_with
 from .sequence_headers import find_table, roles_in
+from .sequence_joining import join_cases
 from .sequence_options import SequenceOptions
 from .sequences import Target, group_targets, is_json_lines, parse_lines
 from .tracks.sniffing import is_parquet
@@ -48,14 +49,10 @@ def read_sequences(
     files: Sequence[File], symbols: Collection[str], options: SequenceOptions, is_whole: bool = True
 ) -> list[Target]:
     """`is_whole` says that there are no symbols but these, so that an input must hold some."""
-    targets: dict[object, Target] = {}
-    for file in files:
-        for each in _read(file, symbols, options, len(files) > 1, is_whole):
-            if targets.setdefault(each.id, each) is not each:
-                raise InputError(
-                    f"{display_name(file)}: an earlier file has the id {each.id!r} too: rename one"
-                )
-    found = list(targets.values())
+    found = join_cases(
+        (display_name(file), _read(file, symbols, options, len(files) > 1, is_whole))
+        for file in files
+    )
     if is_whole:
         name = display_name(files[0]) if len(files) == 1 else "the input"
         _require_a_symbol(found, symbols, name)

@@ -21,7 +21,7 @@ from .tracks.names import likeliest, tiers
 from .tracks.rows import RowReader
 from .tracks.table import Table
 from .tracks.times import read_times
-from .tracks.track import Clock
+from .tracks.track import EARLIEST_DATE, Clock
 from .tracks.values import names, numbers, stripped, warn_of_lookalikes
 
 _ONE_OR_MANY = (
@@ -62,10 +62,15 @@ def read_table(
     if mixed := labels["case"].filter(labels["case"].is_duplicated()).first():
         warn(f"{table.name}: the label changes within {mixed!r}. Each sequence takes its first")
     cases = rows.group_by("case", maintain_order=True).agg(
-        pl.col("row").sort_by("time", maintain_order=True), pl.col("label").drop_nulls().first()
+        pl.col("row", "time").sort_by("time", maintain_order=True),
+        pl.col("label").drop_nulls().first(),
     )
     cases = cases.sort(pl.col("row").list.min())
-    return [Target(id, {None: [steps[at] for at in own]}, name) for id, own, name in cases.rows()]
+    is_dated = "case" in columns and not table.local_ids and (rows["time"] > EARLIEST_DATE).all()
+    return [
+        Target(id, {None: [steps[at] for at in own]}, label, dates=times if is_dated else None)
+        for id, own, times, label in cases.rows()
+    ]
 
 
 def _oldest_first(rows: pl.DataFrame) -> pl.DataFrame:

@@ -42,6 +42,8 @@ class Target:
     reason: str | None = None
     # For CAVIAR's actions, each step's first and last frame.
     frames: list[tuple[int, int]] | None = None
+    # For a case of a table with dates, which may go on in another file: each step's time.
+    dates: list[float] | None = None
 
     @property
     def length(self) -> int:

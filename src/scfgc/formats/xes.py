@@ -21,11 +21,14 @@ def read_xes(file: File) -> "Table":
     from .tracks.table import Table
 
     name, rows = display_name(file), []
-    for number, trace in enumerate(parse_xml(read_bytes(file), name).iterfind("{*}trace"), 1):
+    traces = parse_xml(read_bytes(file), name).findall("{*}trace")
+    is_numbered = not all("concept:name" in _attributes(each) for each in traces)
+    for number, trace in enumerate(traces, 1):
         case = {"case:concept:name": str(number)} | _attributes(trace, "case:")
         rows += [case | _attributes(event) for event in trace.iterfind("{*}event")]
     schema = dict.fromkeys((column for row in rows for column in row), pl.String)
-    return Table(pl.DataFrame(rows, schema), name, lambda at: f"event {at + 1}", in_utc=True)
+    frame = pl.DataFrame(rows, schema)
+    return Table(frame, name, lambda at: f"event {at + 1}", in_utc=True, local_ids=is_numbered)
 
 
 def _attributes(element: Element, prefix: str = "") -> dict[str, str | None]:

@@ -7,7 +7,7 @@ import polars as pl
 
 from ...runtime.errors import InputError
 from ..opening import id_from_name
-from .track import Clock
+from .track import EARLIEST_DATE, Clock
 
 
 class Reading(NamedTuple):
@@ -35,7 +35,7 @@ def join(files: list[tuple[pl.DataFrame, Reading]]) -> tuple[pl.DataFrame, Readi
         _check_alike(first, reading, reading in timed)
         stem = id_from_name(reading.name)
         title = stem if stems[stem] == 1 else reading.name
-        own, is_dated = points["id"].unique().to_list(), (points["time"] > 1e8).any()
+        own, is_dated = points["id"].unique().to_list(), (points["time"] > EARLIEST_DATE).any()
         if reading.local_ids and own == ["1"]:
             points = points.with_columns(id=pl.lit(title))
         elif (reading.local_ids or not is_dated) and any(ids[each] > 1 for each in own):

@@ -12,7 +12,7 @@ from .options import TrackOptions
 from .places import degrees
 from .table import FEW, Table
 from .times import read_times
-from .track import Clock
+from .track import EARLIEST_DATE, Clock
 from .values import finite_numbers, names, numbers, stripped, warn_of_lookalikes
 
 
@@ -48,7 +48,7 @@ def read_points(
     if "time" in roles:
         time, clock = read_times(table, roles["time"], roles.get("date"), options)
         points = points.with_columns(time=time)
-        if "date" in roles and clock.kind == "number" and (time < 1e8).any():
+        if "date" in roles and clock.kind == "number" and (time < EARLIEST_DATE).any():
             day = names(table, roles["date"]).alias("day")
             changes = points.with_columns(day).select(pl.col("day").n_unique().over("id") > 1)
             problem = (

@@ -15,6 +15,9 @@ if TYPE_CHECKING:
 
     from ...runtime.tables import Floats
 
+# In seconds since 1970. A smaller time counts from its file's own start.
+EARLIEST_DATE = 1e8
+
 
 @dataclass(frozen=True)
 class Clock:
