@@ -42,7 +42,7 @@ def activities(
             metavar="interpolation|exact",
             help="`interpolation` looks at the last few steps, and lets activities overlap. `exact` "
             "uses every step so far, and takes activities to follow one another.  "
-            "[default: interpolation, if every activity usually fits in its window]",
+            "[default: interpolation, if its window is long enough for every activity]",
         ),
     ] = None,
     window: Annotated[
