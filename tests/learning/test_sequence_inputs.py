@@ -214,3 +214,8 @@ def test_a_label_may_come_in_any_file(write):
 )
 def test_cases_are_not_joined_without_dates_and_names(parse, write, text):
     assert "an earlier file has the id" in parse(write("a", text), write("b", text)).err
+
+
+def test_an_array_of_one_column_holds_symbols_numbers(parse):
+    np.save("v.npy", [[0], [1], [3]])
+    assert chances(parse("v.npy", "--symbols", ",".join(NAMES))) == {"v": 0.75}

@@ -26,6 +26,8 @@ def read_array(file: File, names: Sequence[str]) -> list[list[Step]]:
         )
     if not names:
         raise InputError(f"{name} does not name its symbols: give {option('symbols', 'a,b,c')}")
+    if array.shape[1:] == (1,) and names[1:]:  # A column cannot be several symbols' likelihoods.
+        array = array.ravel()
     if array.ndim == 1:
         if not np.isin(array, range(len(names))).all():
             raise InputError(
