@@ -21,7 +21,7 @@ from hypothesis import strategies as st
 
 import scfgc
 from scfgc import InputError, InputWarning, TrackOptions, read_tracks
-from scfgc.formats import opening
+from scfgc.formats import opening, unpacking
 
 LON = [10 + at / 100 for at in range(20)]
 LAT = [55 + at / 200 for at in range(20)]
@@ -73,7 +73,7 @@ def test_archives_are_read_and_limited(pack, monkeypatch):
     assert_walk(read(pack(table().encode())))
     with pytest.raises(InputError, match="damaged archive"):
         read(pack(table().encode())[:-30])
-    monkeypatch.setattr(opening, "MAX_UNPACKED_BYTES", 100)
+    monkeypatch.setattr(unpacking, "MAX_UNPACKED_BYTES", 100)
     with pytest.raises(scfgc.LimitError, match="unpacks to over"):
         read(pack(table().encode()))
 

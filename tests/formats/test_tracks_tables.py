@@ -8,7 +8,7 @@ import sys
 import pytest
 
 from scfgc.cli.positions import parse_columns
-from scfgc.formats import opening
+from scfgc.formats import unpacking
 from scfgc.formats.delimiters import Layout
 from scfgc.formats.tracks import TrackOptions, read_tracks
 from scfgc.formats.tracks.arriving import FixReader
@@ -273,7 +273,7 @@ def test_bad_paths(tmp_path):
 
 
 def test_limit_on_unpacking(monkeypatch):
-    monkeypatch.setattr(opening, "MAX_UNPACKED_BYTES", 10)
+    monkeypatch.setattr(unpacking, "MAX_UNPACKED_BYTES", 10)
     with pytest.raises(LimitError, match="unpacks to over"):
         read(SAVED["gzip"])
 

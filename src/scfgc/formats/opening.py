@@ -13,16 +13,13 @@ from pathlib import PurePath
 from typing import Any
 from xml.etree.ElementTree import Element, ParseError
 
-from ..runtime.errors import InputError, LimitError, warn
+from ..runtime.errors import InputError, LimitError
 from .delimiters import HEAD_CHARACTERS
+from .unpacking import unpacked
 
 STANDARD_INPUT = "-"
-MAX_UNPACKED_BYTES = 2 << 30
 MAX_LINE_BYTES = 256 << 20
-_CHUNK_BYTES = 1 << 20
 _PACKING = re.compile(r"\.(gz|bz2|xz|zst|zip)$", re.IGNORECASE)
-_WORKBOOK_PARTS = {"xl/workbook.xml", "xl/workbook.bin", "content.xml"}
-_NOT_DATA = re.compile(r"/$|^__MACOSX|(^|/)(\.|(readme|licen[cs]e)[^/]*$)", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -87,9 +84,7 @@ def read_chunks(file: File) -> Iterator[bytes]:
 
 @contextmanager
 def _opened(file: Any) -> Iterator[dict[str, Iterator[bytes]]]:
-    """Give the chunks of each file inside, by its name. Only a zip archive has several."""
-    from xopen import xopen
-
+    """Give the chunks of each file inside, by its name."""
     name = display_name(file)
     try:
         with ExitStack() as opened:
@@ -97,11 +92,7 @@ def _opened(file: Any) -> Iterator[dict[str, Iterator[bytes]]]:
             if file != STANDARD_INPUT:
                 raw = io.BytesIO(file) if isinstance(file, bytes) else io.FileIO(os.open(file, 0))
                 saved = opened.enter_context(io.BufferedReader(raw))
-            if saved.peek(4).startswith(b"PK\3\4"):
-                yield _unzipped(saved, name)
-            else:
-                stream = xopen(saved, "rb", threads=0)
-                yield {name: _chunks(stream, name, is_packed=stream is not saved)}
+            yield unpacked(saved, name)
     except (InputError, MemoryError):
         raise
     except Exception as error:  # Each kind of packing has errors of its own.
@@ -109,48 +100,6 @@ def _opened(file: Any) -> Iterator[dict[str, Iterator[bytes]]]:
             raise InputError(f"cannot read {name}: {error.strerror}") from None
         cause = str(error).partition("\n")[0]
         raise InputError(f"{name}: a damaged archive ({cause}). Fetch it again") from None
-
-
-def _chunks(stream: Any, name: str, is_packed: bool = True) -> Iterator[bytes]:
-    size = 0
-    while chunk := stream.read1(_CHUNK_BYTES):
-        _check_size(size := size + len(chunk) * is_packed, name)
-        yield chunk
-
-
-def _check_size(unpacked: int, name: str) -> None:
-    if unpacked > MAX_UNPACKED_BYTES:
-        limit = f"{MAX_UNPACKED_BYTES >> 30} GiB"
-        raise LimitError(f"{name}: unpacks to over {limit}. Unpack or split it first")
-
-
-def _unzipped(saved: Any, name: str) -> dict[str, Iterator[bytes]]:
-    from zipfile import ZipFile
-
-    archive = ZipFile(saved if saved.seekable() else io.BytesIO(saved.read()))
-    _check_size(sum(each.file_size for each in archive.infolist()), name)
-    files = [each for each in archive.namelist() if not _NOT_DATA.search(each)]
-    if _WORKBOOK_PARTS.intersection(files):
-        return {name: _first_sheet(archive, name)}
-    if not files:
-        raise InputError(f"{name}: the archive holds no file of data")
-    return {f"{name}/{e}" if files[1:] else name: _chunks(archive.open(e), name) for e in files}
-
-
-def _first_sheet(workbook: Any, name: str) -> Iterator[bytes]:
-    """Yield it as CSV."""
-    try:
-        import fastexcel
-    except ImportError:
-        raise InputError(f'{name} is a workbook: install scfgc with the extra "excel"') from None
-    if damaged := workbook.testzip():  # It may be larger than it says.
-        raise ValueError(f"{damaged} is damaged")
-    workbook.fp.seek(0)
-    sheets = fastexcel.read_excel(workbook.fp.read())
-    if sheets.sheet_names[1:]:
-        warn(f"{name}: read only the first of its sheets, {sheets.sheet_names[0]!r}")
-    sheet = sheets.load_sheet(0, header_row=None, dtypes="string")
-    yield sheet.to_polars().write_csv(include_header=False).encode()
 
 
 def read_bytes(file: File) -> bytes:

@@ -8,11 +8,12 @@ import numpy as np
 
 from ...runtime.errors import InputError, InputWarning
 from ..delimiters import ABSENT
+from .angles import side_column
 from .assembly import assemble
 from .delimited import of_positions
 from .ids import with_joint_id
 from .options import TrackOptions
-from .places import side_column, with_axes
+from .places import with_axes
 from .points import from_polar, hiding_column
 from .roles import find_roles
 from .rows import RowReader

@@ -5,11 +5,11 @@ import polars as pl
 
 from ...runtime.errors import warn
 from ...runtime.tables import Floats
+from .angles import degrees
 from .extras import read_extras
 from .geometry import east_north
 from .names import columns, key
 from .options import TrackOptions
-from .places import degrees
 from .table import FEW, Table
 from .times import read_times
 from .track import EARLIEST_DATE, Clock
