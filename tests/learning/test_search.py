@@ -34,7 +34,7 @@ def test_a_climb_repeats_each_move_while_it_gains():
     assert climb(0, moves, lambda new, old: abs(old - 37) - abs(new - 37)) == 37
 
 
-@pytest.mark.parametrize(("rival", "chosen"), [(20, 20), (17, 20), (14, 14), (30, 20)])
+@pytest.mark.parametrize(("rival", "chosen"), [(20, 20), (19, 20), (17, 17), (30, 20)])
 def test_a_design_must_lead_by_more_than_luck(rival, chosen):
     learnt = found(candidate("only", 20, [rival]))
     assert learnt.grammars["design"] == chosen

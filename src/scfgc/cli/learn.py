@@ -78,7 +78,7 @@ def learn(
         progress=progress,
     )
     stems = learnt.save(output, replace)
-    rows = [
+    rows: list[list[object]] = [
         ["model", "examples", "forms", "unexplained"],
         *(
             [stems[label], sum(own), len(own) - 1, own[-1]]

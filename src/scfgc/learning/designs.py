@@ -27,6 +27,7 @@ class Design(NamedTuple):
     # The channels, by the stems of their bands' names.
     stems: frozenset[str]
     phases: int
+    contrasts: bool = True
 
 
 @dataclass(frozen=True)
@@ -88,7 +89,8 @@ class Survey:
 
     def layout(self, design: Design) -> Layout:
         chosen = (self._channels[each] for each in self.ranked if each in design.stems)
-        return Layout((*self._given, *chosen), design.phases, self._task.changes, self._mirrored)
+        channels, changes = (*self._given, *chosen), self._task.changes
+        return Layout(channels, design.phases, changes, design.contrasts, self._mirrored)
 
     def tables(self, design: Design, target: int) -> dict[Any, Floats]:
         """Return each sensor's steps, as the design's grammars read them."""
@@ -101,7 +103,7 @@ class Survey:
 def changes_to(
     steps: Sequence[str], stems: Sequence[str], may_have_none: bool
 ) -> list[Move[Design]]:
-    """Change one thing at a time: the step, each channel, and the number of phases."""
+    """Change one thing at a time: the step, each channel, the way to fit, and the number of phases."""
 
     def other_step(design: Design) -> Iterator[Design]:
         return (design._replace(step=step) for step in steps)
@@ -114,4 +116,7 @@ def changes_to(
         at = PHASES.index(design.phases)
         return (design._replace(phases=count) for count in PHASES[max(at - 1, 0) : at + 2])
 
-    return [other_step, *(partial(toggled, stem) for stem in stems), other_phases]
+    def other_fit(design: Design) -> Iterator[Design]:
+        yield design._replace(contrasts=not design.contrasts)
+
+    return [other_step, *(partial(toggled, stem) for stem in stems), other_fit, other_phases]

@@ -25,7 +25,7 @@ from .counts import production_counts
 UNKNOWN = -1
 # Added to the count of every move between phases, and shared among each channel's symbols.
 MOVE_PRIOR = 0.05
-_SYMBOL_PRIOR = 1.0
+_SYMBOL_PRIOR = 8.0
 _LIKELIHOOD_ROUNDS = 6
 _CONTRAST_ROUNDS = 8
 # Rounds end early once a usual step's mix changes by less than this.
@@ -59,6 +59,8 @@ class Layout(NamedTuple):
     phases: int
     # Whether one part may follow another.
     changes: bool
+    # Whether the mixes are shifted to tell the parts apart.
+    contrasts: bool
     # The channels whose symbols count alike from either end, as a mirror's turns do.
     mirrored: frozenset[tuple[str, ...]] = frozenset()
 
@@ -119,6 +121,8 @@ class Network:
         batch = Batch(examples, layout)
         network = Network._first_guess(batch, layout)
         network = _settled(network, lambda own: own._likelier(batch), _LIKELIHOOD_ROUNDS)
+        if not layout.contrasts:
+            return network
         parser = network._parser(_STEP_WORTH)
         return _settled(network, lambda own: own._contrasted(parser, batch), _CONTRAST_ROUNDS)
 

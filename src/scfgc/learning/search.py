@@ -20,8 +20,6 @@ FOLDS = 3
 ENOUGH_STEPS = 20_000
 # A kind's designs are compared on about this many steps.
 SAMPLED_STEPS = 12_000
-# The standard errors by which a rival must lead. Of a dozen designs, some lead by one through luck.
-KIND_ERRORS, DESIGN_ERRORS = 1, 2
 # Tracks try no further kind once one is this accurate.
 ENOUGH_ACCURACY = 0.995
 
@@ -109,7 +107,7 @@ class Judge:
         return Judge(sorted(each for own in kept for each in own), self._by_likelihood)
 
     def gain(self, new: Candidate, old: Candidate) -> float:
-        """Return how many more answers `new` gets right, less what chance could give it.
+        """Return how many more answers `new` gets right, less the standard error of that.
 
         A design is dropped as soon as it falls behind. A level one may still win by likelihood.
         """
@@ -125,8 +123,7 @@ class Judge:
         more = float(differences.sum())
         if self._by_likelihood and more >= 0 and logs[0] > logs[1]:
             return more + 1 - math.exp(logs[1] - logs[0])
-        errors = DESIGN_ERRORS if new.kind == old.kind else KIND_ERRORS
-        return more - errors * float(np.linalg.norm(differences))
+        return more - float(np.linalg.norm(differences))
 
     def figures(self, candidate: Candidate) -> HeldOut | None:
         found = [self._marked(candidate, fold) for fold in self.folds]

@@ -59,11 +59,17 @@ def choice(before: str, weights: Iterable[tuple[str, float]]) -> str:
     return "\n".join(lines) + ")"
 
 
-def lasting(symbol: str, durations: Indices, most_stages: int, steadiness: float = 1.0) -> str:
-    """A length is a sum of geometric stages, as many as give it the variance that was seen."""
+def lasting(
+    symbol: str, durations: Indices, most_stages: int, steadiness: float = 1.0, drift: float = 0.0
+) -> str:
+    """A length is a sum of geometric stages, as many as give it the variance that was seen.
+
+    In new examples it may be off by a further share, the `drift`, however many were seen.
+    """
     mean, count = durations.mean(), len(durations)
     prior = PRIOR_EXAMPLES * (PRIOR_SPREAD * mean) ** 2
     variance = (steadiness * durations.var() * count + prior) / (count + PRIOR_EXAMPLES)
+    variance += (drift * mean) ** 2
     stages = min(max(round(mean**2 / (variance + mean)), 1), math.floor(mean), most_stages)
     code = run(symbol, 1, mean / stages - 1)
     return code if stages == 1 else f"{code if code == symbol else f'({code})'}{{{stages}}}"

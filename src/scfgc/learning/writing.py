@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -16,6 +17,8 @@ from .vocabulary import Vocabulary, heading
 # Legs within this many degrees of the first of them make a stretch.
 _GENTLE = 30
 _MOST_STAGES = 40
+# Tracks often come from a few movers, and the next one's legs differ by about this share.
+_TRACK_DRIFT = 0.1
 
 
 class _Item(NamedTuple):
@@ -56,7 +59,8 @@ def _form_rules(name: str, cuts: Cuts, vocabulary: Vocabulary) -> Iterator[str]:
     places = [terminal for terminal, own in measured if own.any()]
     durations = [own for _, own in measured if own.any()]
     symbols, turns = [spelt(vocabulary.terminals[at]) for at in places], _turns(places, vocabulary)
-    items = list(map(_leg, symbols, durations, turns, _steadiness(places, durations, cuts)))
+    leg = partial(_leg, drift=_TRACK_DRIFT * vocabulary.for_tracks)
+    items = list(map(leg, symbols, durations, turns, _steadiness(places, durations, cuts)))
     if cuts.form.lap and len(items) > 1:
         extra = max(cuts.legs_passed.mean() - len(items), 0) + len(items) / 4
         yield "\n# It starts on any leg, and goes round at least once."
@@ -132,9 +136,9 @@ def _steadiness(places: list[int], durations: list[Indices], cuts: Cuts) -> list
     return shares
 
 
-def _leg(symbol: str, durations: Indices, turn: str, steadiness: float) -> _Item:
+def _leg(symbol: str, durations: Indices, turn: str, steadiness: float, drift: float) -> _Item:
     present = durations[durations > 0]
-    mean, code = present.mean(), lasting(symbol, present, _MOST_STAGES, steadiness)
+    mean, code = present.mean(), lasting(symbol, present, _MOST_STAGES, steadiness, drift)
     remarks = [turn, f"about {mean:.0f} steps" * (round(mean) > 1)]
     if (share := len(present) / len(durations)) < 1 - NEGLIGIBLE:
         code = f"{code if code == symbol else f'({code})'}?@{max(share, 0.01):.2f}"
