@@ -291,3 +291,9 @@ def test_a_gap_does_not_go_to_the_name_with_the_likeliest_symbol(more):
     assert [each.part for each in live.add_steps(1, steps) + live.finish(1)] == ["Go"]
     assert [each.part for each in scfgc.segment(parser, Target(1, {None: steps}))] == ["Go"]
     assert "Stay" in str(parser.best_tree(steps))
+
+
+def test_a_gap_adds_its_straight_line_to_the_length():
+    whole = flight(seconds=180)
+    [glide] = scfgc.segment(scfgc.compile(SOARING), pl.concat([whole[:60], whole[120:]]))
+    assert glide.length == pytest.approx(25 * glide.duration, rel=0.01)

@@ -94,7 +94,8 @@ class Gauge:
 
     def sizes(self) -> Floats:
         """Return each step's length, the degrees that it turned, and the height that it gained."""
-        lengths = self.total(np.abs(self.shifts))
+        motion = self._motion
+        lengths = self.total(np.abs(np.where(motion.gap, motion.shared, self.shifts)))
         climbed = (
             np.full(len(lengths), np.nan)
             if np.isnan(self.climbs).all()
