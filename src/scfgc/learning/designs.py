@@ -10,8 +10,8 @@ import numpy as np
 from ..runtime.tables import Floats
 from ..tracking.following import Followed
 from ..tracking.tracklets import Tracklets
+from .batches import Example, Layout
 from .gauges import MOST_EDGES, Gauges, Scales, best_edges
-from .phases import Example, Layout
 from .search import Move, spread
 from .spelling import Names
 
@@ -60,7 +60,11 @@ class Survey:
         values = np.hstack([each.values for each in cut])[len(own) :]
         self._lines, gains, names = dict[str, str](), dict[str, float](), Names(taken)
         for quantity, column in zip(quantities, values, strict=True):
-            sizes, most = (np.abs(column), 3) if quantity.is_turn else (column, MOST_EDGES)
+            sizes, most = (
+                (np.abs(column), 3)
+                if quantity.is_turn
+                else (column, max(MOST_EDGES, truth.shape[1] * task.changes))
+            )
             edges, gains[quantity.stem] = best_edges(sizes, truth, most)
             self._lines[quantity.stem] = quantity.line(edges or [1], names)
         self._all = Gauges([*base, *self._lines.values()])

@@ -21,7 +21,7 @@ class PhaseWriter:
 
     def track(self, parts: Sequence[str]) -> Iterator[str]:
         """Yield a whole track's rules. A part with several roles takes its phases as an argument."""
-        roles, order, new = self._network.roles, self._network.order, self._names.new
+        roles, order, new = self._network.roles, self._network.weights.order, self._names.new
         pairs = list(zip(roles.befores[:-1].tolist(), roles.parts[:-1].tolist(), strict=True))
         varied = [part for part in range(len(parts)) if (roles.parts == part).sum() > 1]
         stems = [
@@ -51,7 +51,7 @@ class PhaseWriter:
 
     def role(self, role: int, head: str, stem: str) -> Iterator[str]:
         """Yield `head`, which enters one of a role's phases, and the rules of those."""
-        within, leaving, entering = self._network.weights
+        within, leaving, _, entering = self._network.weights
         states = np.flatnonzero(self._network.owners == role).tolist()
         called = {at: self._names.new(f"_{stem}{n}") for n, at in enumerate(states, 1)}
         yield choice(f"\n{head} -> ", [(called[at], entering[at]) for at in states])

@@ -4,27 +4,26 @@ A label on a whole track is a part that never changes. The counting is the engin
 are laid end to end, with a step of one more part between them, and parsed as one sequence.
 """
 
-from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cached_property
-from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
-from ..compiler.grammar import Grammar
+from ..compiler.grammar import Body, Grammar
 from ..compiler.pipeline import lower
 from ..runtime.alphabet import Likelihoods
 from ..runtime.parser import Parser
 from ..runtime.tables import Floats
 from ..tracking.arrays import Indices
+from .batches import UNKNOWN, Batch, Example, Layout, Roles
 from .counts import production_counts
 
-UNKNOWN = -1
-# Added to the count of every move between phases, and shared among each channel's symbols.
+# Added to the count of every move.
 MOVE_PRIOR = 0.05
+# So many steps are shared evenly among the symbols of each mix.
 _SYMBOL_PRIOR = 8.0
 _LIKELIHOOD_ROUNDS = 6
 _CONTRAST_ROUNDS = 8
@@ -34,84 +33,29 @@ _SETTLED = 0.001
 _STEP_WORTH = 0.2
 # A symbol needs about this many steps for a contrast to move it.
 _CONTRAST_PRIOR = 10
-# A part gets phases of its own after another part if it follows that one so often.
-_LEAST_STAYS = 3
-_MOST_ROLES = 8
 
 
-class Example(NamedTuple):
-    """Tables with a row for each step. A channel goes by its symbols."""
+class Moves(NamedTuple):
+    """Counts or weights. A state is one of a role's phases.
 
-    channels: Mapping[tuple[str, ...], Floats]
-    # How much of each part's truth lies in the step.
-    truth: Floats
+    How a role is entered does not depend on the one before, so that it can be a rule.
+    """
 
-    @property
-    def parts(self) -> Indices:
-        return np.where(self.truth.any(axis=1), self.truth.argmax(axis=1), UNKNOWN)
-
-    def piece(self, steps: slice) -> "Example":
-        return Example({key: own[steps] for key, own in self.channels.items()}, self.truth[steps])
-
-
-class Layout(NamedTuple):
-    channels: tuple[tuple[str, ...], ...]
-    phases: int
-    # Whether one part may follow another.
-    changes: bool
-    # Whether the mixes are shifted to tell the parts apart.
-    contrasts: bool
-    # The channels whose symbols count alike from either end, as a mirror's turns do.
-    mirrored: frozenset[tuple[str, ...]] = frozenset()
-
-
-class Batch:
-    """Examples end to end, each followed by a step in the part that stands between them."""
-
-    def __init__(self, examples: Sequence[Example], layout: Layout) -> None:
-        def joined(tables: list[Floats]) -> Floats:
-            return np.vstack([row for own in tables for row in (own, np.ones(own.shape[1]))])
-
-        self.tables = [joined([each.channels[key] for each in examples]) for key in layout.channels]
-        self.between = examples[0].truth.shape[1]
-        self.parts = np.concatenate([np.append(each.parts, self.between) for each in examples])
-        self.known = np.flatnonzero(self.parts != UNKNOWN)
-        # Where each stay in a part begins, among the known steps.
-        self.firsts = np.flatnonzero(np.diff(self.parts[self.known], prepend=UNKNOWN))
-        self.stays = self.parts[self.known[self.firsts]]
-
-
-class Roles:
-    """A role is a part as it goes after one other part. The last stands between examples."""
-
-    def __init__(self, batch: Batch) -> None:
-        stays, between = batch.stays.tolist(), batch.between
-        counts = Counter(pair for pair in pairwise(stays) if between not in pair)
-        # A part's commonest role also serves after any part that has none for it.
-        usual = dict.fromkeys(range(between), between)
-        usual |= {part: before for (before, part), _ in counts.most_common()[::-1]}
-        pairs = {(usual[part], part) for part in range(between)}
-        for (before, part), count in counts.most_common():
-            if count >= _LEAST_STAYS and len(pairs) < _MOST_ROLES:
-                pairs.add((before, part))
-        pairs = {(between, between), *pairs}
-        self.befores, self.parts = np.array(sorted(pairs, key=lambda pair: pair[::-1])).T
-        # For each part before and each part, the role.
-        self.after = np.empty((between + 1, between + 1), int)
-        for role, (before, part) in enumerate(zip(self.befores, self.parts, strict=True)):
-            if before == usual.get(part) or part == between:
-                self.after[:, part] = role
-        self.after[self.befores, self.parts] = np.arange(len(self.parts))
+    # From state to state within a role, and out of the role at each state.
+    within: Floats
+    leaving: Floats
+    # From role to role, and into the role at each state.
+    order: Floats
+    entering: Floats
 
 
 @dataclass(frozen=True)
 class Network:
-    """A state is one of a role's phases."""
-
     layout: Layout
     roles: Roles
-    # The expected count of each move from state to state.
-    moves: Floats
+    # Each state's role.
+    owners: Indices
+    moves: Moves
     # For each channel, each state's chance of each symbol.
     mixes: list[Floats]
 
@@ -134,10 +78,14 @@ class Network:
         own = roles.after[np.roll(batch.stays, 1), batch.stays].repeat(sizes)
         count = (len(roles.parts) - 1) * layout.phases + 1
         states = np.minimum(own * layout.phases + (along * layout.phases).astype(int), count - 1)
-        moves, chosen = np.zeros((count, count)), np.eye(count)[states]
-        np.add.at(moves, (np.roll(states, 1), states), 1)
+        owners, pairs = np.arange(count) // layout.phases, np.zeros((count, count))
+        np.add.at(pairs, (np.roll(states, 1), states), 1)
+        within, members = pairs * (owners[:, None] == owners), np.eye(len(roles.parts))[owners]
+        across = pairs - within
+        moves = Moves(within, across.sum(axis=1), members.T @ across @ members, across.sum(axis=0))
+        chosen = np.eye(count)[states]
         symbols = [chosen.T @ _shares(table[batch.known] + 1e-300) for table in batch.tables]
-        return Network(layout, roles, moves, _mixes(symbols))
+        return Network(layout, roles, owners, moves, _mixes(symbols))
 
     def _likelier(self, batch: Batch) -> "Network":
         moves, symbols = self._counts(self._parser(1), batch, told=True)
@@ -156,51 +104,59 @@ class Network:
         return replace(self, mixes=mixes)
 
     @cached_property
-    def owners(self) -> Indices:
-        """Each state's role."""
-        return np.arange(len(self.moves)) // self.layout.phases
-
-    @cached_property
-    def weights(self) -> tuple[Floats, Floats, Floats]:
-        """Those of the moves within a role, and of leaving and entering one at each state."""
-        same = self.owners[:, None] == self.owners
-        within, across = (self.moves + MOVE_PRIOR) * same, self.moves * ~same
-        within[-1] = 0
-        return within, across.sum(axis=1) + MOVE_PRIOR, across.sum(axis=0) + MOVE_PRIOR
-
-    @cached_property
-    def order(self) -> Floats:
-        """The weight of each role's going on to each. A recording may begin in any."""
-        roles, members = self.roles, np.eye(len(self.roles.parts))[self.owners]
-        allowed = roles.after[roles.parts][:, roles.parts] == np.arange(len(roles.parts))
-        allowed &= self.layout.changes
-        allowed[-1] = allowed[:, -1] = True
-        allowed &= roles.parts[:, None] != roles.parts
-        return (members.T @ self.moves @ members + MOVE_PRIOR) * allowed
+    def weights(self) -> Moves:
+        """Zero for a move that is not allowed. A recording may begin and end in any role."""
+        parts, same = self.roles.parts, self.owners[:, None] == self.owners
+        same[-1] = False
+        follows = (self.roles.after[parts][:, parts] == np.arange(len(parts))) & self.layout.changes
+        follows[-1] = follows[:, -1] = True
+        follows &= parts[:, None] != parts
+        within, leaving, order, entering = (each + MOVE_PRIOR for each in self.moves)
+        return Moves(within * same, leaving, order * follows, entering)
 
     @cached_property
     def _chances(self) -> Floats:
-        """How a role is entered does not depend on the one before, so that it can be a rule."""
-        owners, (within, leaving, entering) = self.owners, self.weights
-        entries = entering / np.bincount(owners, entering)[owners]
-        return _shares(within + leaving[:, None] * _shares(self.order)[owners][:, owners] * entries)
+        """Names by bodies. The names are the states, then each role's way out, then its way in."""
+        (within, leaving, order, entering), members = self.weights, self._members
+        count, roles = members.shape
+        return _shares(
+            np.block(
+                [
+                    [within, members * leaving[:, None], np.zeros((count, roles))],
+                    [np.zeros((roles, count + roles)), order],
+                    [members.T * entering, np.zeros((roles, 2 * roles))],
+                ]
+            )
+        )
+
+    @property
+    def _members(self) -> Floats:
+        return np.eye(len(self.roles.parts))[self.owners]
 
     def _parser(self, power: float) -> Parser:
-        """A terminal is a step in a state. Every path has as many moves, so any scale will do."""
-        weights = self._chances**power
-        weights /= 2 * weights.sum(axis=1).max()
-        grammar = Grammar()
-        names = [grammar.add_name(f"S{state}") for state in range(len(weights))]
-        steps = [grammar.add_terminal(name) for name in names]
-        for state, to in zip(*np.nonzero(weights), strict=True):
-            grammar.add(names[state], (steps[to], names[to]), Fraction(weights[state, to]))
-        grammar.start = names[-1]
-        grammar.add(grammar.start, (), Fraction(1, 2))
+        """To come to a state is to take a step in it, which is a terminal. The input ends in the last."""
+        grammar, count = Grammar(), len(self.owners)
+        names = [grammar.add_name(f"N{at}") for at in range(len(self._chances))]
+        bodies: list[Body] = [(grammar.add_terminal(name), name) for name in names[:count]]
+        bodies += ((name,) for name in names[count:])
+        for at, to in zip(*np.nonzero(self._chances), strict=True):
+            grammar.add(names[at], bodies[to], Fraction(self._chances[at, to] ** power))
+        grammar.start = names[count - 1]
+        grammar.add(grammar.start, (), Fraction(1))
         return lower(grammar)
+
+    def _as_moves(self, productions: Floats) -> Moves:
+        """Sort out the counts of the parser's productions."""
+        count, roles = self._members.shape
+        table, ending = np.zeros_like(self._chances), np.count_nonzero(self._chances[:count])
+        table[np.nonzero(self._chances)] = np.delete(productions, ending)
+        states, exits, entries = np.split(table, [count, count + roles])
+        leaving, entering = states[:, count:].sum(axis=1), entries[:, :count].sum(axis=0)
+        return Moves(states[:, :count], leaving, exits[:, -roles:], entering)
 
     def _counts(
         self, parser: Parser, batch: Batch, told: bool, power: float = 1.0
-    ) -> tuple[Floats, list[Floats]]:
+    ) -> tuple[Moves, list[Floats]]:
         """Return the expected moves and symbols. Unless it is `told`, it sees no labels."""
         fits = [table @ mix.T for table, mix in zip(batch.tables, self.mixes, strict=True)]
         table, parts = np.prod(fits, axis=0) ** power, batch.parts[:, None]
@@ -210,8 +166,7 @@ class Network:
         table[:, -1:] = ends
         evidence = parser.encode(Likelihoods(_shares(table), np.zeros(len(table))))
         found = parser.inside_outside.expect(evidence, wide=True)
-        moves = np.zeros_like(self.moves)
-        moves[np.nonzero(self._chances)] = production_counts(parser.tables, *found[1:3])[:-1]
+        moves = self._as_moves(production_counts(parser.tables, *found[1:3]))
         symbols = [
             mix * ((found.filled / np.maximum(fit, 1e-300)).T @ own)
             for own, mix, fit in zip(batch.tables, self.mixes, fits, strict=True)
@@ -226,7 +181,8 @@ def _settled(network: Network, improve: Callable[[Network], Network], rounds: in
     for _ in range(rounds):
         before, network = network, improve(network)
         change = np.abs(np.hstack(network.mixes) - np.hstack(before.mixes)).max(axis=1)
-        if np.average(change, weights=network.moves.sum(axis=1)) < _SETTLED:
+        steps = network.moves.within.sum(axis=1) + network.moves.leaving
+        if np.average(change, weights=steps) < _SETTLED:
             break
     return network
 
