@@ -44,8 +44,6 @@ def test_examples(page, printed, tmp_path):
         if language == "console":
             assert text.startswith("$ ")
             for command, expected in COMMAND.findall(text):
-                if "lbpugt.xml" in command:  # A CAVIAR clip, which is not part of the project.
-                    continue
                 status, output = printed(command)
                 assert not status or "error" in expected, output  # `...` must not hide a failure.
                 if not doctest.OutputChecker().check_output(expected, output, doctest.ELLIPSIS):

@@ -107,3 +107,10 @@ def test_pseudocounts_never_make_a_grammar_inconsistent():
     done = scfgc.train(scfgc.compile("S -> S S S [0.1] | a"), ["a"], pseudocount=50)
     assert check_text(done.text).summary()["consistent"]
     assert done.objectives[-1] > done.objectives[0]
+
+
+def test_several_files_train_as_one(run, write):
+    grammar = write("g.scfg", "S -> a | b")
+    apart = run("train", grammar, write("one.txt", "a\na"), write("two.txt", "a\nb"))
+    assert "[0.748756]" in apart.out
+    assert apart.out == run("train", grammar, write("all.txt", "a\na\na\nb")).out

@@ -221,3 +221,8 @@ def test_the_command_writes_in_pieces_what_python_returns(run, monkeypatch):
     assert run("simulate", "intent", "-n", 20, "-o", "all.parquet").status == 0
     assert pl.read_parquet("all.parquet").equals(whole)
     assert len(run("simulate", "intent", "-n", 20).out.splitlines()) == 1 + len(whole)
+
+
+def test_a_grammar_with_measures_is_refused_with_the_way_out(run):
+    assert "use `sample`" in run("simulate", "soaring", "-o", "out.csv").err
+    assert run("sample", "soaring", "-n", "1", "--seed", "0").status == 0

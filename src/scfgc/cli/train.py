@@ -1,3 +1,4 @@
+from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option
@@ -15,8 +16,11 @@ from .positions import Positions, with_option_groups
 @with_option_groups
 def train(
     grammar: options.Grammar,
-    source: Annotated[
-        str, Argument(metavar="INPUT", help="Sequences or positions, or - for standard input.")
+    sources: Annotated[
+        list[str],
+        Argument(
+            metavar="INPUT...", help="Files of positions or symbols, or - for standard input."
+        ),
     ],
     *,
     output: options.TextOutput = None,
@@ -56,11 +60,11 @@ def train(
 
     parser, original = load(grammar), locate(grammar)
     check_output(
-        output, [source, original, *(original.parent / name for name in parser.tables.sources)]
+        output, [*sources, original, *(original.parent / name for name in parser.tables.sources)]
     )
     done = scfgc.train(
         parser,
-        source,
+        [*map(Path, sources)] if sources[1:] else sources[0],
         positions.options,
         **positions.steps,
         iterations=iterations,

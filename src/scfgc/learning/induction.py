@@ -22,7 +22,7 @@ from . import kinds
 from .gauges import Gauges, Scales, read_measures
 from .kinds import MOST_STEPS_EACH, Sensors
 from .learnt import Learnt as Learnt
-from .parts import learn_parts
+from .parts import PARTS, learn_parts
 from .search import FOLDS, Candidate, entries, search
 from .vocabulary import DIRECTIONS, Vocabulary, invariances, ring_of
 
@@ -120,7 +120,8 @@ def _with_warnings(learnt: Learnt) -> Learnt:
     why = "the search for legs has no room for" if learnt.kind == "legs" else "have no steps"
     for label, count in learnt.left_out.items():
         total = count + sum(learnt.supports[label])
-        warn(f"left out {count:,} of the {total:,} examples of {label!r}, which {why}")
+        whose = f" of {label!r}" * (list(learnt.supports) not in ([ONLY_LABEL], [PARTS]))
+        warn(f"left out {count:,} of the {total:,} examples{whose}, which {why}")
     return learnt
 
 

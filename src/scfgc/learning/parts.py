@@ -25,7 +25,8 @@ from .spelling import Names
 from .vocabulary import SHARED_HEADING, SIGNATURE
 
 MOST_PARTS = 20
-_LABEL = "parts"
+# What the one grammar is called, as if it were a label.
+PARTS = "parts"
 # A usual stay in a part has at most this many steps.
 _FINEST = 32
 _LONGEST_PIECE = 2_000
@@ -74,7 +75,7 @@ def learn_parts(
         return names, [names.new(name_for(part)) for part in parts]
 
     def fit(design: Design, rows: Rows) -> Learnt | None:
-        own, joined = survey(design.step), _joined([pieces[at] for at in rows.get(_LABEL, ())])
+        own, joined = survey(design.step), _joined([pieces[at] for at in rows.get(PARTS, ())])
         wholes = ((own.example(each.target), each) for each in joined)
         examples = [whole.piece(each.of(len(whole.truth))) for whole, each in wholes]
         if not (examples := [each for each in examples if len(each.truth)]):
@@ -89,15 +90,15 @@ def learn_parts(
         ]
         text, spare = format_text("\n".join(lines)), len(labelled) - len(examples)
         return Learnt(
-            {_LABEL: text},
+            {PARTS: text},
             SHARED_HEADING + "\n",
-            {_LABEL: [len(examples), 0]},
-            left_out={_LABEL: spare} if spare > 0 else {},
+            {PARTS: [len(examples), 0]},
+            left_out={PARTS: spare} if spare > 0 else {},
         )
 
     def mark(design: Design, learnt: Learnt, held: Sequence[Entry]) -> Marks:
         own, called = survey(design.step), names_for(design)[1]
-        segmenter = Segmenter.of(loading.compile(learnt.grammars[_LABEL]), called)
+        segmenter = Segmenter.of(loading.compile(learnt.grammars[PARTS]), called)
         rights, fixes = list[float](), 0.0
         for piece in (pieces[each.number] for each in held):
             truth = own.example(piece.target).truth
@@ -115,7 +116,7 @@ def learn_parts(
     first = Design(steps[0], frozenset(finest.ranked[: not given]), USUAL_PHASES)
     phases = Candidate("phases", fit, mark, first, changes_to(steps, finest.ranked, bool(given)))
     examples = [
-        Entry(_LABEL, at, lengths[each.target] // each.shares, at % FOLDS)
+        Entry(PARTS, at, lengths[each.target] // each.shares, at % FOLDS)
         for at, each in enumerate(pieces)
     ]
     if not (learnt := search(iter([phases]), examples, False, progress)):

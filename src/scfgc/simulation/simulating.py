@@ -121,6 +121,10 @@ def _in_pieces(samples: Iterable[Sample]) -> Iterator[list[Sample]]:
 
 def _unit_vectors(parser: Parser, name: str) -> dict[str, complex]:
     ring, still = parser.tables.directions, parser.tables.still
+    if parser.tables.measures:
+        raise InputError(
+            f"{name} has measures, and a simulation moves by headings alone: use `sample` to draw its steps"
+        )
     if not ring:
         raise InputError(f"{name} has no headings to move along: add `%directions n e s w`")
     if others := [each for each in parser.terminals if each not in (*ring, still)]:
