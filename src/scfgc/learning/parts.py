@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..compiler import loading
+from ..compiler.pipeline import check_text
 from ..language.printer import format_text
 from ..runtime.errors import InputError, counted, warn
 from ..segmenting.segmenter import Segmenter
@@ -57,71 +57,80 @@ def learn_parts(
     labelled = [each for each in targets if any(any(t.parts or ()) for t in each.tracks)]
     if len(labelled) < len(targets):
         warn(f"left out {len(targets) - len(labelled):,} of the tracks, with no part on any fix")
-    for part in parts:
-        if (name := name_for(part)).casefold() != part.casefold():
-            warn(f"{part!r} cannot name a rule, so its part is {name!r}")
-    task, scales = (
-        Task(labelled, partial(fixes_by_part, parts=parts), True, given),
-        Scales(labelled),
-    )
-    survey = cache(lambda step: Survey(task, scales, step))
-    steps = [step] if step else _steps(labelled, scales)
-    finest = survey(steps[0])
-    lengths = [len(finest.example(at).truth) for at in range(len(labelled))]
-    pieces = list(_pieces(lengths))
+    study = _Study(labelled, parts, given, step)
+    if not (learnt := search(iter([study.first]), study.entries, False, progress)):
+        raise InputError("no track lasts for a whole step: give longer tracks, or a smaller step")
+    return learnt
 
-    def names_for(design: Design) -> tuple[Names, list[str]]:
-        names = Names(survey(design.step).gauges(design.stems).parser.symbols)
-        return names, [names.new(name_for(part)) for part in parts]
 
-    def fit(design: Design, rows: Rows) -> Learnt | None:
-        own, joined = survey(design.step), _joined([pieces[at] for at in rows.get(PARTS, ())])
-        wholes = ((own.example(each.target), each) for each in joined)
-        examples = [whole.piece(each.of(len(whole.truth))) for whole, each in wholes]
+class _Study:
+    """Labelled tracks as the search sees them: each example is a piece of one."""
+
+    def __init__(
+        self, targets: Sequence[Followed], parts: list[str], given: Sequence[str], step: str | None
+    ) -> None:
+        task = Task(targets, partial(fixes_by_part, parts=parts), True, given)
+        scales, self._count = Scales(targets), len(targets)
+        self._survey = cache(lambda step: Survey(task, scales, step))
+        steps = [step] if step else _steps(targets, scales)
+        finest = self._survey(steps[0])
+        design = Design(steps[0], frozenset(finest.ranked[: not given]), USUAL_PHASES)
+        moves = changes_to(steps, finest.ranked, bool(given))
+        self.first = Candidate("phases", self._fit, self._mark, design, moves)
+        lengths = [len(finest.example(at).truth) for at in range(len(targets))]
+        self._pieces = list(_pieces(lengths))
+        self.entries = [
+            Entry(PARTS, at, lengths[each.target] // each.shares, at % FOLDS)
+            for at, each in enumerate(self._pieces)
+        ]
+        names = Names(finest.gauges(design.stems).parser.symbols)
+        self._called = tuple(names.new(name_for(part)) for part in parts)
+        for part, name in zip(parts, self._called, strict=True):
+            if name.casefold() != part.casefold():
+                warn(f"{part!r} cannot name a rule, so its part is {name!r}")
+
+    def _fit(self, design: Design, rows: Rows) -> Learnt | None:
+        survey, examples = self._survey(design.step), []
+        for piece in _joined([self._pieces[at] for at in rows.get(PARTS, ())]):
+            whole = survey.example(piece.target)
+            examples.append(whole.piece(piece.of(len(whole.truth))))
         if not (examples := [each for each in examples if len(each.truth)]):
             return None
-        network, (names, called) = Network.fitted(examples, own.layout(design)), names_for(design)
-        gauges = own.gauges(design.stems)
+        gauges = survey.gauges(design.stems)
+        network, names = (
+            Network.fitted(examples, survey.layout(design)),
+            Names(gauges.parser.symbols),
+        )
         lines = [
             f"{SIGNATURE}: the parts of {counted(len(examples), 'track')}, for `segment`.",
             *gauges.lines,
             "%normalize  # the numbers are weights",
-            *PhaseWriter(network, gauges, names).track(called),
+            *PhaseWriter(network, gauges, names).track([*map(names.new, self._called)]),
         ]
-        text, spare = format_text("\n".join(lines)), len(labelled) - len(examples)
+        spare = self._count - len(examples)
         return Learnt(
-            {PARTS: text},
+            {PARTS: format_text("\n".join(lines))},
             SHARED_HEADING + "\n",
             {PARTS: [len(examples), 0]},
             left_out={PARTS: spare} if spare > 0 else {},
         )
 
-    def mark(design: Design, learnt: Learnt, held: Sequence[Entry]) -> Marks:
-        own, called = survey(design.step), names_for(design)[1]
-        segmenter = Segmenter.of(loading.compile(learnt.grammars[PARTS]), called)
+    def _mark(self, design: Design, learnt: Learnt, held: Sequence[Entry]) -> Marks:
+        """Count the fixes that `segment` gets right."""
+        survey = self._survey(design.step)
+        segmenter = Segmenter(check_text(learnt.grammars[PARTS]), self._called, unfinished=False)
         rights, fixes = list[float](), 0.0
-        for piece in (pieces[each.number] for each in held):
-            truth = own.example(piece.target).truth
+        for piece in (self._pieces[each.number] for each in held):
+            truth = survey.example(piece.target).truth
             span = piece.of(len(truth))
-            tables = {k: table[span] for k, table in own.tables(design, piece.target).items()}
+            tables = {k: table[span] for k, table in survey.tables(design, piece.target).items()}
             truth, right = truth[span], np.zeros(len(truth[span]))
             for each in segmenter.occurrences(segmenter.parser.fuse(tables)) or ():
-                right[each.start : each.stop] = truth[
-                    each.start : each.stop, called.index(each.name)
-                ]
+                steps = slice(each.start, each.stop)
+                right[steps] = truth[steps, self._called.index(each.name)]
             rights += (each.sum() for each in np.array_split(right, _STRETCHES))
             fixes += truth.sum()
         return Marks(np.array(rights), fixes)
-
-    first = Design(steps[0], frozenset(finest.ranked[: not given]), USUAL_PHASES)
-    phases = Candidate("phases", fit, mark, first, changes_to(steps, finest.ranked, bool(given)))
-    examples = [
-        Entry(PARTS, at, lengths[each.target] // each.shares, at % FOLDS)
-        for at, each in enumerate(pieces)
-    ]
-    if not (learnt := search(iter([phases]), examples, False, progress)):
-        raise InputError("no track lasts for a whole step: give longer tracks, or a smaller step")
-    return learnt
 
 
 def _steps(targets: Sequence[Followed], scales: Scales) -> list[str]:
