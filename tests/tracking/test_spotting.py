@@ -86,3 +86,13 @@ def test_real_flights(run, shared):
     assert len(covered) >= 0.8 * len(marked)
     closed = {each["id"] for each in finds if each["model"] in (*drawn.LAPS, "lawnmower")}
     assert sum(name.startswith("ch_") for name in closed) <= 1
+
+
+def test_a_rest_at_either_end_is_no_part_of_a_find_however_the_sums_round():
+    """The finest differences must not decide it, as compiled and interpreted kernels have them."""
+    lap = np.exp(2j * np.pi * np.arange(91) / 30)
+    path = np.concatenate([np.full(25, lap[0]), lap, np.full(25, lap[-1])])
+    for size in 100 * (1 + 1e-13 * np.arange(12)):
+        frame = pl.DataFrame({"time": np.arange(141), "x": size * path.real, "y": size * path.imag})
+        [circle] = (each for each in scfgc.spot("shapes", frame) if each.model == "circle")
+        assert 22 <= circle.start < circle.stop <= 118

@@ -28,6 +28,7 @@ from .settings import (
 )
 
 _TINY = 1e-300
+_ROUNDING = 1e-6
 
 
 class Rung(NamedTuple):
@@ -92,7 +93,12 @@ class Ladder:
         covered, clock = running_total(progress), np.arange(len(progress) + 1)
         if (count := round(covered[-1])) < FEWEST_STEPS:
             return
-        cuts = np.interp(np.arange(count + 1), covered, clock)
+        # A pause may fall just on a bound. It then lies between two steps, however the sum rounds.
+        bounds, whole = np.arange(count + 1), np.rint(covered)
+        covered = np.where(np.abs(covered - whole) < _ROUNDING, whole, covered)
+        cuts = np.interp(bounds, covered, clock)
+        stops = np.interp(-bounds[1:], -covered[::-1], clock[::-1])
+        spans = stops - cuts[:-1]
 
         def in_steps(by_move: Floats) -> Floats:
             return changes(np.interp(cuts, clock, running_total(by_move)))
@@ -103,15 +109,13 @@ class Ladder:
         turns = _turns(chords)
         barriers = in_steps(progress * barred) > 0.5
         kept = ~barriers & ~_deep_in_straights(chords, barriers, grain)
-        kept &= (
-            (changes(cuts) * grain.most_outside_loops >= 1)
-            | _looping(turns, *LOOP)
-            | (lengths == 0)
-        )
+        kept &= (spans * grain.most_outside_loops >= 1) | _looping(turns, *LOOP) | (lengths == 0)
         if by_time:
             kept &= _looping(turns, *LAPS)
         firsts, ends = runs(kept)
-        enough = (ends - firsts >= FEWEST_STEPS) & (cuts[ends] - cuts[firsts] > FEWEST_FIXES - 2)
+        enough = (ends - firsts >= FEWEST_STEPS) & (
+            stops[ends - 1] - cuts[firsts] > FEWEST_FIXES - 2
+        )
         if not enough.any():
             return
         kept[kept] = np.repeat(enough, ends - firsts)
@@ -119,9 +123,9 @@ class Ladder:
         opens[firsts] = True
         still, unseen = (in_steps(progress * each) for each in (self._resting, self._gap))
         repeats = np.abs(turns[:-1]) < grain.same_heading
-        doubts, spans = np.interp(cuts[:-1], clock, self._doubts), changes(cuts)
+        doubts = np.interp(cuts[:-1], clock, self._doubts)
         invented = np.maximum(repeats * (1 - STEPS_A_FIX * spans), doubts * (1 - spans)).clip(0)
-        columns = (cuts[:-1], cuts[1:], opens, chords, still, unseen, invented)
+        columns = (cuts[:-1], stops, opens, chords, still, unseen, invented)
         yield Rung._make(each[kept] for each in columns)
 
     def _progress(
