@@ -139,7 +139,9 @@ class Scoring:
         self.twins = {
             name: firsts.setdefault(_sensor_model(parser), name) for name, parser in parsers.items()
         }
-        self.step_cost = sum(parser.engine.step_cost for parser in parsers.values())
+        # The models take turns. A batch for each thread must outlast its waits for the interpreter.
+        costs = [each.engine.step_cost for each in parsers.values()]
+        self.step_cost = sum(costs) // min(len(costs), 8)
 
     def likelihoods(
         self, name: str, observed: Floats, sensors: list[Hashable], view: View, method: Method

@@ -7,8 +7,6 @@ from functools import cached_property
 from ..formats.tracks import Track
 from ..runtime.alphabet import Symbols
 from ..runtime.errors import InputError, option
-from ..runtime.evidence import in_batches
-from ..runtime.parallel import in_order
 from ..runtime.tables import Flags, Floats
 from .cutting import Cutter, Stepping
 from .following import Followed, follow
@@ -16,8 +14,6 @@ from .measuring import OwnUnits, sizes_of
 from .motion import Motion
 from .repairs import Tally
 from .ring import Ring
-
-_CELLS_PER_FIX = 32
 
 
 @dataclass(frozen=True)
@@ -101,11 +97,12 @@ def cut_into_steps(target: Followed, ring: Ring, stepping: Stepping) -> Tracklet
 
 
 def estimate_all(
-    targets: Sequence[Sequence[Track]], ring: Ring, stepping: Stepping, jobs: int | None = 1
+    targets: Sequence[Sequence[Track]], ring: Ring, stepping: Stepping
 ) -> Iterator[Tracklets]:
     """Yield each target's steps, and at the end warn of the repairs.
 
-    A target that cannot be cut gets a reason, unless it is the only one.
+    A target that cannot be cut gets a reason, unless it is the only one. Threads would only
+    slow this, as its kernels are too brief to free the interpreter for long.
     """
     if tracks := [track for own in targets for track in own]:
         stepping = stepping.for_input(tracks, ring)
@@ -125,11 +122,8 @@ def estimate_all(
             )
 
     tally = Tally()
-    batches = in_batches(targets, lambda own: sum(map(len, own)), _CELLS_PER_FIX)
-    for batch in in_order(
-        lambda b: [cut(t) for own in b for t in follow(own, ring.measures)], batches, jobs
-    ):
-        for found in batch:
+    for own in targets:
+        for found in map(cut, follow(own, ring.measures)):
             tally.add(found.id, found.target.repairs)
             yield found
     tally.warn()

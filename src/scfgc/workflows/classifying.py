@@ -112,7 +112,7 @@ class Classifier(Method):
     def read(self, source: Source, options: TrackOptions = AS_SAVED) -> Targets:
         # A pool's sensors work alone, so none knows where another took over.
         stepping = Stepping(self.step, self.every, bridge_gaps=self.fusion not in POOLS)
-        return replace(read_targets(self.models, source, options, stepping), jobs=self.jobs)
+        return read_targets(self.models, source, options, stepping)
 
     def _on_worker(self, tracks: TrackSource, jobs: int) -> list[TargetResult]:
         return [result for _, result in replace(self, jobs=jobs).classify(self.read(tracks))]

@@ -1,7 +1,6 @@
 """From an input to the parts of each of its targets."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, Unpack
@@ -95,7 +94,7 @@ def segment_each(
     jobs: int | None = 1,
     progress: Progress = quietly,
 ) -> Iterable[Segmented]:
-    targets = replace(read_targets(segmenter.parser, source, options, stepping), jobs=jobs)
+    targets = read_targets(segmenter.parser, source, options, stepping)
     found = in_order(partial(segment_target, segmenter), targets, jobs)
     return progress(found, len(targets), "targets")
 

@@ -49,7 +49,6 @@ class Targets:
     stepping: Stepping
     symbolic: Sequence[Target] = ()
     tracks: Sequence[Sequence[Track]] = ()
-    jobs: int | None = 1
 
     def __len__(self) -> int:
         return len(self.symbolic) + len(self.tracks)
@@ -61,7 +60,7 @@ class Targets:
             yield TrackedTarget(each.id, steps, each.label, each.reason, tracklets=each)
 
     def tracklets(self) -> Iterator[Tracklets]:
-        return estimate_all(self.tracks, Ring.of(self.models.values()), self.stepping, self.jobs)
+        return estimate_all(self.tracks, Ring.of(self.models.values()), self.stepping)
 
     @property
     def sensors(self) -> set[str | None]:
