@@ -22,6 +22,8 @@ def roles_in(header: list[str], symbols: Collection[str], options: SequenceOptio
     """Return None if nothing says that the table holds sequences."""
     if options.activity or options.names:
         return Roles(options.activity, options.names)
+    if len(header) < 2:
+        return None
     # An event may have a `location`, so one such column does not outweigh a case.
     has_places = has_axes(header) or (has_position(header) and not tiers("case", header)[0])
     if not options.case and (has_places or options.columns.keys() & {"x", "lat", "position"}):
@@ -32,7 +34,7 @@ def roles_in(header: list[str], symbols: Collection[str], options: SequenceOptio
     if len(named := [*dict.fromkeys(filter(None, matches))]) > 1:
         return Roles(None, named)
     found = likeliest("activity", [each for each in header if each not in symbols])
-    return Roles(found) if found and len(header) > 1 else None
+    return Roles(found) if found else None
 
 
 def find_table(
@@ -52,7 +54,7 @@ def find_table(
                 return Layout(separator, options.names, len(cells), line), Roles(
                     None, options.names
                 )
-            if all(each in symbols for each in cells) or has_axes(cells):
+            if all(each in symbols for each in cells) or (cells[1:] and has_axes(cells)):
                 break  # This line is no title.
     return None
 
