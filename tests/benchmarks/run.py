@@ -16,6 +16,7 @@ if __name__ == "__main__":
 
     if not parsing.WORKLOADS.is_dir():
         sys.exit(f"no workloads at {parsing.WORKLOADS}: set SCFGC_SHARED")
+    parts.main()  # First, as its processes start with this one's peak of memory.
     parsing.main(with_peers="--no-peers" not in sys.argv)
     every_call.main()
     scale.main()
@@ -23,4 +24,3 @@ if __name__ == "__main__":
     cold_starts.main()
     activities.main()
     drawing.main()
-    parts.main()

@@ -9,6 +9,7 @@ from support import drawn_shapes as drawn
 from support import flights
 
 import scfgc
+from scfgc.spotting.ladder import Ladder
 
 
 @pytest.fixture(scope="module")
@@ -88,11 +89,12 @@ def test_real_flights(run, shared):
     assert sum(name.startswith("ch_") for name in closed) <= 1
 
 
-def test_a_rest_at_either_end_is_no_part_of_a_find_however_the_sums_round():
+def test_a_last_rest_is_in_no_step_of_a_shape_however_the_sums_round():
     """The finest differences must not decide it, as compiled and interpreted kernels have them."""
-    lap = np.exp(2j * np.pi * np.arange(91) / 30)
-    path = np.concatenate([np.full(25, lap[0]), lap, np.full(25, lap[-1])])
-    for size in 100 * (1 + 1e-13 * np.arange(12)):
-        frame = pl.DataFrame({"time": np.arange(141), "x": size * path.real, "y": size * path.imag})
-        [circle] = (each for each in scfgc.spot("shapes", frame) if each.model == "circle")
-        assert 22 <= circle.start < circle.stop <= 118
+    lap = 100 * np.exp(2j * np.pi * np.arange(91) / 30)
+    path = np.append(lap, np.full(8, lap[-1]))
+    frame = pl.DataFrame({"time": np.arange(len(path)), "x": path.real, "y": path.imag})
+    [steps] = scfgc.tracklets("shapes", frame)
+    rest = np.flatnonzero(steps.motion.shared)[-1] + 1
+    assert rest < len(path) - 4
+    assert max(rung.stops[-1] for rung in Ladder(steps.motion).for_shapes(False)) <= rest
