@@ -142,7 +142,7 @@ def test_the_command_reports_refusals_and_blank_lines(run, write):
     outcome = run("sample", write("g.scfg", "S -> S S [0.5] | n [0.3] | ε"), "-n", 500)
     assert (outcome.status, len(outcome.out.splitlines())) == (0, 500)
     assert "the cap of 10,000 steps refused" in outcome.err
-    assert "blank lines for empty sequences" in outcome.err
+    assert "blank lines, which `parse` skips" in outcome.err
 
 
 @pytest.mark.parametrize(
