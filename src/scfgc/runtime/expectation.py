@@ -1,7 +1,7 @@
 """Expected counts, and what each step really was: the outside pass, driven over a batch."""
 
 import math
-from functools import partial
+from functools import cached_property, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -61,7 +61,7 @@ class InsideOutside:
             ]
             log_probs[counted] = logs - shares[counted] - math.log(log_shares.shape[1])
             if by_step.size:
-                by_choice = self._share_out(by_step, evidence, orientation, choice_counts, fills)
+                by_choice = self._share_out(by_step, batch, orientation, choice_counts, fills)
                 if fills:
                     self._fill(by_choice, orientation, filled)
         return Expectation(
@@ -80,15 +80,15 @@ class InsideOutside:
         return np.exp(logs[:, terminals] - np.nan_to_num(peaks, neginf=0.0)[:, choices[:, 0]])
 
     def _share_out(
-        self, by_step: Floats, evidence: Evidence, orientation: int, counts: Floats, fills: bool
+        self, by_step: Floats, batch: "_Batch", orientation: int, counts: Floats, fills: bool
     ) -> Floats:
         """Add each choice's share of its scan to `counts`. If it `fills`, return those by step."""
         tables, encoder = self.engine.tables, self.engine.encoder
         if len(scans := tables.choices[:, 0]) == by_step.shape[1]:
             counts += by_step.sum(axis=0)
             return by_step
-        codes, likelihoods = encoder.terminal_likelihoods(evidence)
-        shares = self._choice_likelihoods(likelihoods, evidence.logs, orientation)
+        codes, likelihoods = batch.terminal_likelihoods
+        shares = self._choice_likelihoods(likelihoods, batch.evidence.logs, orientation)
         shares *= tables.choice_weights
         totals = np.add.reduceat(shares, encoder.choice_starts[:-1], axis=1)
         shares /= np.where(totals > 0, totals, 1)[:, scans]
@@ -114,6 +114,10 @@ class _Batch:
         self.wanted, self.bounds = PREFIXES if unfinished else SENTENCES, evidence.bounds.tolist()
         self.edge_counts = np.zeros(len(engine.tables.edges))
         self._tables: dict[Arithmetic, tuple[Numbers, Numbers]] = {}
+
+    @cached_property
+    def terminal_likelihoods(self) -> tuple[Numbers, Floats]:
+        return self.engine.encoder.terminal_likelihoods(self.evidence)
 
     def orientation_shares(self) -> Floats:
         if len(self.engine.encoder.views) == 1:
