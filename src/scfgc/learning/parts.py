@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from functools import cache, partial
+from functools import cache, lru_cache, partial
 from itertools import groupby
 from typing import NamedTuple
 
@@ -119,11 +119,13 @@ class _Study:
         """Count the fixes that `segment` gets right."""
         survey = self._survey(design.step)
         segmenter = Segmenter(check_text(learnt.grammars[PARTS]), self._called, unfinished=False)
+        # A track's pieces come together, and share its tables.
+        tables_of = lru_cache(1)(partial(survey.tables, design))
         rights, fixes = list[float](), 0.0
         for piece in (self._pieces[each.number] for each in held):
             truth = survey.example(piece.target).truth
             span = piece.of(len(truth))
-            tables = {k: table[span] for k, table in survey.tables(design, piece.target).items()}
+            tables = {k: table[span] for k, table in tables_of(piece.target).items()}
             truth, right = truth[span], np.zeros(len(truth[span]))
             for each in segmenter.occurrences(segmenter.parser.fuse(tables)) or ():
                 steps = slice(each.start, each.stop)
